@@ -1,0 +1,95 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// Config holds every setting. Each field means what the flag of its name does,
+// and the zero value is the default run.
+type Config struct {
+	// Check judges every object, where a migration judges those that it changes.
+	// A config file sets it with "kind: Check".
+	Check bool `json:"-"`
+
+	To                 string `json:"to,omitempty"`
+	Platform           string `json:"platform,omitempty"`
+	Flavor             string `json:"flavor,omitempty"`
+	Prefer             string `json:"prefer,omitempty"`
+	KeepLegacy         bool   `json:"keepLegacy,omitempty"`
+	CheRelease         string `json:"cheRelease,omitempty"`
+	WorkspaceStorage   string `json:"workspaceStorage,omitempty"`
+	AnnotateNamespaces bool   `json:"annotateNamespaces,omitempty"`
+
+	SplitClasses     []string `json:"splitClasses,omitempty"`
+	WaitForConsumers []string `json:"waitForConsumers,omitempty"`
+	Zones            []string `json:"zones,omitempty"`
+	ZoneKey          string   `json:"zoneKey,omitempty"`
+
+	FluidAffinity    string   `json:"fluidAffinity,omitempty"`
+	TemplateSelector string   `json:"templateSelector,omitempty"`
+	Templates        []string `json:"templates,omitempty"`
+	CrownLabsLayout  string   `json:"crownlabsLayout,omitempty"`
+
+	Disable   []string `json:"disable,omitempty"`
+	KeepGoing bool     `json:"keepGoing,omitempty"`
+
+	// Run opens no file and has no exit code, so these three are for its caller.
+	With    []string `json:"with,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	Strict  bool     `json:"strict,omitempty"`
+}
+
+var cheRelease = regexp.MustCompile(`^7\.([0-9]{1,4})(\.[0-9]+)?$`)
+
+// Validate reports the settings that are wrong whatever the input.
+func (c Config) Validate() error {
+	errs := []error{
+		oneOf("to", c.To, "v2"),
+		oneOf("platform", c.Platform, "kubernetes", "openshift"),
+		oneOf("flavor", c.Flavor, "che", "devspaces"),
+		oneOf("prefer", c.Prefer, "typed", "legacy"),
+		oneOf("workspace-storage", c.WorkspaceStorage, "per-user", "per-workspace", "ephemeral"),
+		oneOf("fluid-affinity", c.FluidAffinity, "required", "preferred"),
+		oneOf("crownlabs-layout", c.CrownLabsLayout, "template", "environment"),
+	}
+	if c.CheRelease != "" && !cheRelease.MatchString(c.CheRelease) {
+		errs = append(errs, fmt.Errorf("che-release: %q is not a Che release; write it as 7.N, such as 7.60", c.CheRelease))
+	}
+	for _, name := range c.SplitClasses {
+		if slices.Contains(c.WaitForConsumers, name) {
+			errs = append(errs, fmt.Errorf("class %q is given to both split-class and wait-for-consumer; choose one cure", name))
+		}
+	}
+	for _, id := range c.Disable {
+		errs = append(errs, oneOf("disable", id, ruleIDs()...))
+	}
+	for _, glob := range c.Exclude {
+		if _, err := path.Match(glob, ""); err != nil {
+			errs = append(errs, fmt.Errorf("exclude: %q is not a valid pattern", glob))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func oneOf(setting, value string, allowed ...string) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	if near := rule.Nearest(value, allowed); near != "" {
+		return fmt.Errorf("%s: unknown value %q; did you mean %q?", setting, value, near)
+	}
+	return fmt.Errorf("%s: unknown value %q; use %s", setting, value, strings.Join(allowed, ", "))
+}
+
+// cheMinor returns the N of release 7.N, or 0 for the newest.
+func (c Config) cheMinor() (minor int) {
+	_, _ = fmt.Sscanf(c.CheRelease, "7.%d", &minor) // Validate has checked the form
+	return minor
+}

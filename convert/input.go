@@ -1,0 +1,86 @@
+package convert
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"path/filepath"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// MaxFileSize is the size in bytes above which an input is refused.
+const MaxFileSize = manifest.MaxSize
+
+// Input is what a run reads.
+type Input struct {
+	// Files are judged and migrated.
+	Files []File
+	// With holds Nodes, volumes, CRDs and other objects that are only read.
+	With []File
+	// Disk, if set, is the file system that File.Path and Roots lead into. It
+	// lets a run prove kustomize overlays, and is never written.
+	Disk fs.FS
+	// Roots are the folders of Disk to search for kustomizations, such as the
+	// git repositories around Files.
+	Roots []string
+	// Progress, if set, is called with the name of each step as it starts.
+	Progress func(step string)
+}
+
+// A File is one input: YAML or JSON, in UTF-8 or, with a byte-order mark, UTF-16.
+type File struct {
+	// Name is what findings call it.
+	Name string
+	Data []byte
+	// Path is where it is in Input.Disk, if it is there.
+	Path string
+	// Found marks a file met in a folder. Unlike a file asked for by name, it
+	// is passed over in silence if it is not a manifest.
+	Found bool
+}
+
+func (f File) open(role manifest.Role) *manifest.File {
+	return &manifest.File{Name: f.Name, Path: cmp.Or(f.Path, filepath.ToSlash(f.Name)), Data: f.Data, Found: f.Found, Role: role}
+}
+
+// read parses the input. The subjects come first in all.
+func (in Input) read() (subjects, all []*manifest.File) {
+	for _, f := range in.Files {
+		all = append(all, f.open(manifest.Subject))
+	}
+	for _, f := range in.With {
+		all = append(all, f.open(manifest.Context))
+	}
+	in.markCharts(all)
+	manifest.Read(all...)
+	return all[:len(in.Files):len(in.Files)], all
+}
+
+// markCharts marks the templates of Helm charts, which need not look like templates.
+func (in Input) markCharts(files []*manifest.File) {
+	given := map[string]bool{}
+	for _, f := range files {
+		given[f.Path] = true
+	}
+	exists := func(name string) bool {
+		if given[name] || in.Disk == nil {
+			return given[name]
+		}
+		_, err := fs.Stat(in.Disk, name)
+		return err == nil
+	}
+	for _, f := range files {
+		for dir := path.Dir(f.Path); dir != path.Dir(dir); dir = path.Dir(dir) {
+			if path.Base(dir) == "templates" && exists(path.Join(path.Dir(dir), "Chart.yaml")) {
+				f.Form = manifest.Template
+			}
+		}
+	}
+}
+
+func (in Input) step(name string) {
+	if in.Progress != nil {
+		in.Progress(name)
+	}
+}

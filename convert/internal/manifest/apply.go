@@ -1,0 +1,189 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+)
+
+// Apply makes the edits. Each document is printed once, with the bytes outside
+// its edits untouched, then parsed again and compared with what the edits
+// meant. An object with a refused edit stays as it was.
+func Apply(edits []Edit) (refused []*EditError) {
+	var jobs []*job
+	byDoc := map[*document]*job{}
+	for _, e := range edits {
+		j := byDoc[e.Object.doc]
+		if j == nil {
+			j = &job{doc: e.Object.doc, file: e.Object.File}
+			byDoc[j.doc] = j
+			jobs = append(jobs, j)
+		}
+		j.edits = append(j.edits, e)
+	}
+	Parallel(len(jobs), func(i int) { jobs[i].run() })
+
+	grown := map[*File]bool{}
+	for _, j := range jobs {
+		refused = append(refused, j.refused...)
+		j.file.changed = j.file.changed || j.changed
+		if len(j.added) > 0 {
+			grown[j.file] = true
+		}
+	}
+	for f := range grown {
+		var docs []*document
+		for _, d := range f.docs {
+			docs = append(docs, d)
+			if j := byDoc[d]; j != nil {
+				docs = append(docs, j.added...)
+			}
+		}
+		f.docs = docs
+	}
+	return refused
+}
+
+// A job is the edits of one document.
+type job struct {
+	file    *File
+	doc     *document
+	edits   []Edit
+	changed bool
+	added   []*document
+	refused []*EditError
+}
+
+func (j *job) run() {
+	editors := map[*Object]*editor{}
+	for _, e := range j.edits {
+		if editors[e.Object] == nil {
+			editors[e.Object] = newEditor(e.Object)
+		}
+		editors[e.Object].apply(e)
+	}
+
+	before := *j.doc
+	whole := newEditor(&Object{Root: j.doc.root})
+	var objects []*Object
+	var accepted []*editor
+	for _, o := range j.doc.objects {
+		objects = append(objects, o)
+		ed := editors[o]
+		if ed == nil {
+			continue
+		}
+		trail := whole.walk(o.path, nil, nil)
+		if trail == nil || trail[len(trail)-1].value.node != o.Root {
+			ed.refuseShared(nil)
+		}
+		if ed.err != nil {
+			j.refused = append(j.refused, ed.err)
+			continue
+		}
+		accepted = append(accepted, ed)
+		item := trail[len(trail)-1]
+		item.value = ed.root.value
+		for _, c := range ed.copies {
+			if len(trail) == 1 {
+				j.copyDocument(&before, c)
+				continue
+			}
+			twin := &slot{parent: item.parent, place: item.place, mark: item.mark, value: c.root.value, dropComments: true}
+			item.copies = append(item.copies, &slot{index: -1, value: twin.value, from: []*slot{twin}})
+			objects = append(objects, c.newObject(j.doc))
+		}
+	}
+	whole.root.value.placeCopies()
+	if len(accepted) == 0 {
+		return
+	}
+	if !j.doc.rewrite(whole.root.value, objects) {
+		for _, ed := range accepted {
+			j.refused = append(j.refused, ed.unsupported())
+		}
+		j.added = nil
+		return
+	}
+	j.changed = j.doc.text != before.text || len(j.added) > 0
+	for _, ed := range accepted {
+		if !ed.object.Root.Equal(ed.before) {
+			ed.object.Edits = append(ed.object.Edits, ed.edits...)
+		}
+	}
+}
+
+// placeCopies puts the copies of List items behind their sources in one pass,
+// which keeps a List with many copies linear.
+func (d *draft) placeCopies() {
+	if !d.opened {
+		return
+	}
+	slots := make([]*slot, 0, len(d.slots))
+	for _, s := range d.slots {
+		s.value.placeCopies()
+		slots = append(append(slots, s), s.copies...)
+		s.copies = nil
+	}
+	d.slots = slots
+}
+
+func (ed *editor) newObject(doc *document) *Object {
+	return &Object{File: ed.object.File, Source: ed.object, Edits: ed.edits, doc: doc}
+}
+
+func (ed *editor) unsupported() *EditError {
+	var at Path
+	if len(ed.edits) > 0 {
+		if at = ed.edits[0].Path; ed.edits[0].Op == OpMove {
+			at = ed.edits[0].From
+		}
+	}
+	ed.refuse(at, "the YAML around it has a form that berth cannot edit safely, such as a tag or a \"? key\"",
+		"write that part in ordinary block style, or make the change by hand")
+	return ed.err
+}
+
+// copyDocument adds a document that holds only the edited value of original:
+// the comments around that value are about the original or the file.
+func (j *job) copyDocument(original *document, c *editor) {
+	p := newPrinter(original)
+	text := p.root(c.root.value)
+	if original.root.style == flow {
+		text += p.eol
+	}
+	// JSON values follow one another bare, unless the file is a YAML stream.
+	if !original.isJSON || slices.ContainsFunc(j.file.docs, func(d *document) bool { return !d.isJSON || strings.HasPrefix(d.text, "---") }) {
+		text = "---" + p.eol + text
+	}
+	doc := &document{line: original.line, isJSON: original.isJSON}
+	if !doc.adopt(text, c.root.value, []*Object{c.newObject(doc)}) {
+		j.refused = append(j.refused, c.unsupported())
+		return
+	}
+	j.added = append(j.added, doc)
+}
+
+func (d *document) rewrite(want *draft, objects []*Object) bool {
+	p := newPrinter(d)
+	from, to := p.extent(d.root)
+	return d.adopt(d.text[:from]+p.root(want)+d.text[to:], want, objects)
+}
+
+// adopt takes text as the document's if it parses to want.
+func (d *document) adopt(text string, want *draft, objects []*Object) bool {
+	root, err := d.parse(text)
+	if err != nil || root == nil || !want.matches(root, int32(d.line)) {
+		return false
+	}
+	count := 0
+	eachObject(root, nil, typeMeta{}, func(*Node, Path, typeMeta) { count++ })
+	if count != len(objects) {
+		return false
+	}
+	d.text, d.root, d.objects = text, root, objects
+	eachObject(root, nil, typeMeta{}, func(n *Node, at Path, t typeMeta) {
+		objects[0].bind(n, at, t)
+		objects = objects[1:]
+	})
+	return true
+}

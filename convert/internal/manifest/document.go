@@ -1,0 +1,118 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+)
+
+// A document is a stretch of a file with one root value. A file's documents
+// joined together are its text.
+type document struct {
+	text    string // with the "---" line before it, if any
+	line    int    // of its first byte in the input
+	isJSON  bool
+	root    *Node
+	err     *SyntaxError
+	objects []*Object
+}
+
+func isMarker(line, marker string) bool {
+	return strings.HasPrefix(line, marker) && (len(line) == len(marker) || isSpace(line[len(marker)]))
+}
+
+// split cuts text before each "---" line, after each "..." line, and between
+// JSON values that follow one another.
+func split(text string) (docs []*document) {
+	start, line := 0, 1
+	add := func(end int) {
+		for _, d := range splitJSON(text[start:end]) {
+			d.line = line
+			line += strings.Count(d.text, "\n")
+			docs = append(docs, d)
+		}
+		start = end
+	}
+	for at := 0; at < len(text); {
+		next := source(text).lineEnd(at)
+		if isMarker(text[at:next], "---") && at > start {
+			add(at)
+		} else if isMarker(text[at:next], "...") {
+			add(next)
+		}
+		at = next
+	}
+	if start < len(text) {
+		add(len(text))
+	}
+	return docs
+}
+
+// valueStart passes the "---" and the comments that open a document.
+func valueStart(text string) int {
+	if isMarker(text, "---") {
+		return source(text).skipBlank(3)
+	}
+	return source(text).skipBlank(0)
+}
+
+// splitJSON returns a document for each value if text is JSON, or else one
+// YAML document.
+func splitJSON(text string) (docs []*document) {
+	asYAML := []*document{{text: text}}
+	start := valueStart(text)
+	if c := source(text).byteAt(start); c != '{' && c != '[' {
+		return asYAML
+	}
+	dec := json.NewDecoder(strings.NewReader(text[start:]))
+	for from := 0; ; {
+		var raw json.RawMessage
+		if err := dec.Decode(&raw); errors.Is(err, io.EOF) {
+			return docs
+		} else if err != nil || raw[0] != '{' && raw[0] != '[' {
+			return asYAML
+		}
+		end := start + int(dec.InputOffset())
+		for isSpace(source(text).byteAt(end)) {
+			end++
+		}
+		docs = append(docs, &document{text: text[from:end], isJSON: true})
+		from = end
+	}
+}
+
+func (d *document) parse(text string) (*Node, *SyntaxError) {
+	switch {
+	case !d.isJSON && isMarker(text[source(text).skipBlank(0):], "..."):
+		return nil, nil
+	case !d.isJSON:
+		return parseYAML(text, d.line)
+	case !json.Valid([]byte(text[valueStart(text):])):
+		return nil, &SyntaxError{Line: d.line, Message: "not valid JSON"}
+	}
+	return parseJSON(text, valueStart(text), d.line)
+}
+
+// eachObject calls visit for the value at path or, if that is a List or an
+// array of objects, for those in it. A typed list, such as a NodeList, may be
+// the only place that names the type of its items.
+func eachObject(n *Node, path Path, implied typeMeta, visit func(n *Node, path Path, t typeMeta)) {
+	t := typeMeta{n.Get("apiVersion").Text(), n.Get("kind").Text()}
+	if t.kind == "" && implied.kind != "" {
+		t = implied
+	}
+	items := n.Get("items")
+	switch {
+	case items.IsList() && strings.HasSuffix(t.kind, "List"):
+		path, t.kind = path.Key("items"), strings.TrimSuffix(t.kind, "List")
+	case n.Get("[0]", "kind").IsString() && n.Get("[0]", "apiVersion").IsString():
+		items, t = n, typeMeta{}
+	default:
+		visit(n, path, t)
+		return
+	}
+	for i, item := range items.Items() {
+		eachObject(item, path.Index(i), t, visit)
+	}
+}

@@ -1,0 +1,173 @@
+package manifest
+
+import "slices"
+
+// A draft is a value being edited: a node and, once opened, its members.
+type draft struct {
+	node   *Node
+	fresh  bool // the node is not in the document's text
+	opened bool
+	slots  []*slot
+}
+
+// A slot is a member of a map or list.
+type slot struct {
+	key   string
+	index int // the list index that edits know it by, or -1
+	value *draft
+	// replaced is the draft of the written value, once another has taken its place.
+	replaced *draft
+
+	parent *Node // the collection in whose text it stands; nil if it is new
+	place  int   // its position there
+	mark   *Node // its key there, or the item itself
+
+	gone         bool
+	dropComments bool
+	carried      bool    // its comments are printed where it moved to
+	from         []*slot // the slots that moved here
+	after        *slot   // the sibling that it was put behind
+	copies       []*slot // of a List item, waiting for their place
+}
+
+// open returns the members, the removed ones among them.
+func (d *draft) open() []*slot {
+	if d.opened {
+		return d.slots
+	}
+	d.opened = true
+	n := d.node.target()
+	width := 1
+	if n.IsMap() {
+		width = 2
+	}
+	for i := 0; i < len(n.kids); i += width {
+		s := &slot{index: i / width, place: i / width, mark: n.kids[i], value: &draft{node: n.kids[i+width-1], fresh: d.fresh}}
+		if n.IsMap() {
+			s.key = n.kids[i].target().canonical()
+		}
+		if !d.fresh {
+			s.parent = n
+		}
+		d.slots = append(d.slots, s)
+	}
+	return d.slots
+}
+
+// live returns the members that are not removed.
+func (d *draft) live() []*slot {
+	return slices.DeleteFunc(slices.Clone(d.open()), func(s *slot) bool { return s.gone })
+}
+
+func (d *draft) isEmpty() bool {
+	return !slices.ContainsFunc(d.open(), func(s *slot) bool { return !s.gone })
+}
+
+// find returns the live member at step, and whether its key is there twice.
+func (d *draft) find(step string) (found *slot, twice bool) {
+	i, isIndex := StepIndex(step)
+	isMap, slots := d.node.IsMap(), d.open()
+	if !isMap && isIndex && i < len(slots) && slots[i].index == i && !slots[i].gone {
+		return slots[i], false
+	}
+	for _, s := range slots {
+		if !s.gone && (isMap && s.key == step || !isMap && isIndex && s.index == i) {
+			found, twice = s, found != nil
+		}
+	}
+	return found, twice
+}
+
+// add puts s behind after and whatever was put there before it, or last.
+func (d *draft) add(s, after *slot) {
+	at := len(d.open())
+	if i := slices.Index(d.slots, after); i >= 0 {
+		s.after = after
+		for at = i + 1; at < len(d.slots) && d.slots[at].follows(after); {
+			at++
+		}
+	}
+	d.slots = slices.Insert(d.slots, at, s)
+}
+
+func (s *slot) follows(t *slot) bool { return s.after != nil && (s.after == t || s.after.follows(t)) }
+
+// written returns the value that stands in the text at the slot, if any.
+func (s *slot) written() *Node {
+	switch {
+	case s.parent == nil:
+		return nil
+	case s.parent.IsMap():
+		return s.parent.kids[2*s.place+1]
+	}
+	return s.parent.kids[s.place]
+}
+
+// line returns the input's line that the slot came from, or else fallback.
+func (s *slot) line(fallback int32) int32 {
+	switch {
+	case len(s.from) > 0:
+		return s.from[0].line(fallback)
+	case s.parent != nil:
+		return s.mark.line
+	}
+	return fallback
+}
+
+// result returns the value that the draft stands for.
+func (d *draft) result() *Node {
+	n := d.node.target()
+	if !d.opened || !n.IsMap() && !n.IsList() {
+		return n
+	}
+	out := &Node{kind: n.kind}
+	for _, s := range d.live() {
+		if n.IsMap() {
+			out.kids = append(out.kids, s.keyNode())
+		}
+		out.kids = append(out.kids, s.value.result())
+	}
+	return out
+}
+
+func (s *slot) keyNode() *Node {
+	if s.mark != nil {
+		return s.mark.target()
+	}
+	return &Node{kind: stringKind, text: s.key}
+}
+
+// matches reports whether n, which was parsed from the edited text, is the
+// value that the draft stands for. It gives n the input's lines.
+func (d *draft) matches(n *Node, line int32) bool {
+	if !d.fresh {
+		line = d.node.line
+	}
+	n.line = line
+	want, got := d.node.target(), n.target()
+	switch {
+	case want.kind != got.kind:
+		return false
+	case !want.IsMap() && !want.IsList():
+		return want.canonical() == got.canonical()
+	case !d.opened:
+		return slices.EqualFunc(want.kids, got.kids, func(w, g *Node) bool {
+			return (&draft{node: w, fresh: d.fresh}).matches(g, line)
+		})
+	}
+	rest := got.kids
+	for _, s := range d.live() {
+		at := s.line(line)
+		if want.IsMap() {
+			if len(rest) == 0 || !(&draft{node: s.keyNode(), fresh: true}).matches(rest[0], at) {
+				return false
+			}
+			rest = rest[1:]
+		}
+		if len(rest) == 0 || !s.value.matches(rest[0], at) {
+			return false
+		}
+		rest = rest[1:]
+	}
+	return len(rest) == 0
+}

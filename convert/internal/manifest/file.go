@@ -1,0 +1,175 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A Form says what a file turned out to be.
+type Form int
+
+// Only a Plain file is ever edited.
+const (
+	Plain     Form = iota // YAML or JSON
+	Template              // Helm, Jinja or the like
+	Encrypted             // by SOPS, whose checksum covers the readable values too
+	Other                 // any other text
+)
+
+// A Role says how a file came to be read.
+type Role int
+
+// Only a Subject is judged and edited.
+const (
+	Subject Role = iota
+	Context      // given with --with
+	Outside      // part of a kustomize build, but not among the given paths
+)
+
+// A File is one input. Set its name and data, then call Read.
+type File struct {
+	Name string // as findings show it
+	Path string // with slashes; tells which files lie near each other
+	Data []byte // the input, untouched
+	Role Role
+	// Found marks a file met in a folder, which need not be a manifest at all.
+	Found bool
+	// Patch marks a kustomize patch, whose objects are only parts of others.
+	Patch bool
+	// Builds are the outermost kustomizations that include the file, sorted.
+	Builds []string
+
+	// Form is set by Read, unless it is already known to be Template.
+	Form Form
+	// Text is Data as UTF-8, without a byte-order mark.
+	Text string
+	// Errors say why a manifest, or a document in it, could not be read.
+	Errors []*SyntaxError
+
+	docs    []*document
+	changed bool
+}
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+var (
+	templateEndings = []string{".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".tftpl", ".erb"}
+	dataEndings     = []string{".yaml", ".yml", ".json"}
+	textEndings     = []string{".env", ".properties"}
+	// A template action where YAML expects a key or a value, not inside a string or comment.
+	templateAction = regexp.MustCompile(`(?m)^[^#'"\n]*(\{\{|\{%|<%|%\{)`)
+	manifestStart  = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?apiVersion"?\s*:`)
+	manifestKind   = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?kind"?\s*:`)
+)
+
+// Read parses files, on all cores.
+func Read(files ...*File) {
+	Parallel(len(files), func(i int) { files[i].split() })
+	var docs []*document
+	for _, f := range files {
+		docs = append(docs, f.docs...)
+	}
+	Parallel(len(docs), func(i int) { docs[i].root, docs[i].err = docs[i].parse(docs[i].text) })
+	Parallel(len(files), func(i int) { files[i].classify() })
+}
+
+func (f *File) split() {
+	f.docs, f.Errors, f.changed = nil, nil, false
+	if len(f.Data) > MaxSize {
+		f.Errors = []*SyntaxError{{1, fmt.Sprintf("the input is larger than %d MiB", MaxSize>>20), "split it into several files"}}
+		return
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), f.Data) // these decoders never fail
+	f.Text = string(text)
+
+	switch ending := strings.ToLower(path.Ext(f.Name)); {
+	case f.Form == Template || slices.Contains(templateEndings, ending):
+		f.Form = Template
+	case slices.Contains(textEndings, ending) || f.Found && !slices.Contains(dataEndings, ending):
+		f.Form = Other
+	case f.unterminated():
+		// kubectl adds the line break too, which matters to a final "|" block.
+		f.docs = split(f.Text + lineBreak(f.Text))
+	default:
+		f.docs = split(f.Text)
+	}
+}
+
+func (f *File) unterminated() bool { return f.Text != "" && !strings.HasSuffix(f.Text, "\n") }
+
+func lineBreak(text string) string {
+	if strings.HasSuffix(text[:source(text).lineEnd(0)], "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func (f *File) classify() {
+	for _, d := range f.docs {
+		switch {
+		case d.isTemplate():
+			f.Form, f.docs, f.Errors = Template, nil, nil
+			return
+		case d.root.Get("sops", "mac").IsSet():
+			f.Form = Encrypted
+		case d.err != nil:
+			f.Errors = append(f.Errors, d.err)
+		}
+		if d.root != nil {
+			eachObject(d.root, nil, typeMeta{}, func(n *Node, at Path, t typeMeta) {
+				o := &Object{File: f, Input: n, doc: d}
+				o.bind(n, at, t)
+				d.objects = append(d.objects, o)
+			})
+		}
+	}
+	if len(f.Errors) > 0 && f.Found && (!manifestStart.MatchString(f.Text) || !manifestKind.MatchString(f.Text)) {
+		f.Form, f.docs, f.Errors = Other, nil, nil
+	}
+}
+
+func (d *document) isTemplate() bool {
+	if d.err != nil {
+		return templateAction.MatchString(d.text)
+	}
+	// "name: {{ .Name }}" happens to parse, as a map whose key is a map.
+	return d.root != nil && strings.Contains(d.text, "{{") &&
+		d.root.any(func(n *Node) bool { return n.IsMap() && len(n.kids) > 0 && n.kids[0].IsMap() })
+}
+
+// Objects returns the file's documents in order, with each List replaced by
+// its items. A template has none.
+func (f *File) Objects() (objects []*Object) {
+	for _, d := range f.docs {
+		objects = append(objects, d.objects...)
+	}
+	return objects
+}
+
+// Changed reports whether an edit has changed the file.
+func (f *File) Changed() bool { return f.changed }
+
+// Bytes returns the file with its edits, as UTF-8. With none it returns Data.
+func (f *File) Bytes() []byte {
+	if !f.changed {
+		return f.Data
+	}
+	b := make([]byte, 0, len(f.Text)+len(f.Text)/4)
+	if bytes.HasPrefix(f.Data, []byte(byteOrderMark)) {
+		b = append(b, byteOrderMark...)
+	}
+	for _, d := range f.docs {
+		b = append(b, d.text...)
+	}
+	if f.unterminated() {
+		b = bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
+	}
+	return b
+}

@@ -1,0 +1,110 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Kind is a type of object in any version.
+type Kind struct{ Group, Name string }
+
+// Bare is the Kind of a document that has a spec but no kind, as the patch
+// files of chectl do.
+var Bare = Kind{Name: "(no kind)"}
+
+type typeMeta struct{ apiVersion, kind string }
+
+// An Object is a document, or an item of a List. Its fields follow the fixes
+// of earlier rules; the pointer stays the same.
+type Object struct {
+	File       *File
+	Root       *Node
+	APIVersion string
+	// Kind is zero for YAML that is not a Kubernetes object.
+	Kind      Kind
+	Namespace string
+	Name      string
+	// Source is the object that a fix copied to make this one.
+	Source *Object
+	// Input is Root as it was read, and nil for an object that a fix made.
+	Input *Node
+	// Edits are those applied so far, in order.
+	Edits []Edit
+
+	doc  *document
+	path Path // from the document's root
+}
+
+func (o *Object) bind(n *Node, path Path, t typeMeta) {
+	o.Root, o.path, o.APIVersion = n, path, t.apiVersion
+	o.Namespace = n.Get("metadata", "namespace").Text()
+	o.Name = n.Get("metadata", "name").Text()
+	o.Kind = Kind{Name: t.kind}
+	if group, _, ok := strings.Cut(t.apiVersion, "/"); ok && t.kind != "" {
+		o.Kind.Group = group
+	}
+	foreign := func(e Entry) bool { return e.Key != "apiVersion" && e.Key != "metadata" && e.Key != "spec" }
+	if t.kind == "" && n.Get("spec").IsMap() && !slices.ContainsFunc(n.Entries(), foreign) {
+		o.Kind = Bare
+	}
+}
+
+// Get returns the value at path, or nil.
+func (o *Object) Get(path Path) *Node { return o.Root.Get(path...) }
+
+// Has reports whether there is a value other than null at path.
+func (o *Object) Has(path Path) bool { return o.Get(path).IsSet() }
+
+// Version returns the apiVersion without its group.
+func (o *Object) Version() string { return o.APIVersion[strings.LastIndexByte(o.APIVersion, '/')+1:] }
+
+// Label returns the value of a label, or "".
+func (o *Object) Label(key string) string { return o.Root.Get("metadata", "labels", key).Text() }
+
+// Annotation returns the value of an annotation, or "".
+func (o *Object) Annotation(key string) string {
+	return o.Root.Get("metadata", "annotations", key).Text()
+}
+
+// Line returns the input's line for path or, if nothing is there, for the
+// nearest value above it.
+func (o *Object) Line(path Path) int {
+	n, line := o.Root, o.Root.Line()
+	for _, step := range path {
+		var mark *Node
+		if mark, n = n.step(step); n == nil {
+			break
+		}
+		line = mark.Line()
+	}
+	return line
+}
+
+// LastLine returns the line of the input on which the object's last value starts.
+func (o *Object) LastLine() (line int) {
+	o.Root.any(func(n *Node) bool {
+		line = max(line, n.Line())
+		return false
+	})
+	return line
+}
+
+// Changed reports whether a fix made or edited the object.
+func (o *Object) Changed() bool { return o.Source != nil || len(o.Edits) > 0 }
+
+// Written reports whether a fix wrote the value at path, a value around it or
+// a value inside it.
+func (o *Object) Written(path Path) bool {
+	return slices.ContainsFunc(o.Edits, func(e Edit) bool { return e.Op != OpDelete && e.Path.Overlaps(path) })
+}
+
+// String names the object for a message, as in "CheCluster ide/che".
+func (o *Object) String() string {
+	switch {
+	case o.Name == "":
+		return o.Kind.Name
+	case o.Namespace == "":
+		return o.Kind.Name + " " + o.Name
+	}
+	return o.Kind.Name + " " + o.Namespace + "/" + o.Name
+}

@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// booleans are those of YAML 1.1, which kubectl follows.
+var booleans = map[string]bool{
+	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true,
+	"on": true, "On": true, "ON": true, "true": true, "True": true, "TRUE": true,
+	"n": false, "N": false, "no": false, "No": false, "NO": false,
+	"off": false, "Off": false, "OFF": false, "false": false, "False": false, "FALSE": false,
+}
+
+var (
+	placeholder = regexp.MustCompile(`\$\{[^{}]+\}`)
+	sexagesimal = regexp.MustCompile(`^[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$`)
+)
+
+// HasPlaceholder reports whether s holds a ${NAME} that is filled in later.
+func HasPlaceholder(s string) bool { return strings.Contains(s, "${") && placeholder.MatchString(s) }
+
+// IsPlaceholder reports whether s is one ${NAME} and nothing else.
+func IsPlaceholder(s string) bool {
+	s = strings.TrimSpace(s)
+	return s != "" && placeholder.FindString(s) == s
+}
+
+// canonical returns a scalar in the one spelling that JSON has for it.
+func (n *Node) canonical() string {
+	switch n.kind {
+	case nullKind:
+		return "null"
+	case boolKind:
+		return strconv.FormatBool(booleans[n.text])
+	case numberKind:
+		digits := strings.ReplaceAll(n.text, "_", "")
+		if i, err := strconv.ParseInt(digits, 0, 64); err == nil {
+			return strconv.FormatInt(i, 10)
+		}
+		if f, err := strconv.ParseFloat(digits, 64); err == nil {
+			if b, err := json.Marshal(f); err == nil {
+				return string(b)
+			}
+		}
+		return quoteJSON(n.text) // .inf and .nan, which JSON lacks
+	}
+	return n.text
+}
+
+// quote writes s so that every YAML reader gives s back, in the wanted style
+// where that is safe.
+func quote(s string, want style, inFlow bool) string {
+	printable := !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+	switch {
+	case !printable || want == doubleQuoted:
+		return strconv.Quote(s)
+	case want != singleQuoted && safePlain(s, inFlow):
+		return s
+	case want == singleQuoted || strings.Contains(s, `"`):
+		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	}
+	return strconv.Quote(s)
+}
+
+func safePlain(s string, inFlow bool) bool {
+	if _, isBool := booleans[s]; isBool || s == "" || s == "=" || s == "<<" {
+		return false
+	}
+	if strings.ContainsAny(s[:1], "-?:,[]{}#&*!|>'\"%@` .+") || strings.ContainsAny(s[len(s)-1:], ": ") {
+		return false
+	}
+	// A placeholder may be replaced by a number, and "{{" would make the file a template.
+	for _, risky := range []string{": ", " #", "${", "{{"} {
+		if strings.Contains(s, risky) {
+			return false
+		}
+	}
+	if inFlow && strings.ContainsAny(s, ",[]{}:?") {
+		return false
+	}
+	asPlain := yaml.Node{Kind: yaml.ScalarNode, Value: s}
+	return asPlain.ShortTag() == yaml.NodeTagString && !sexagesimal.MatchString(s)
+}
+
+func quoteJSON(s string) string { return string(appendQuoted(nil, s)) }
+
+func appendQuoted(b []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(b, '"'), s...), '"')
+	}
+	buf := bytes.NewBuffer(b)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(s) // a string always encodes
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+}

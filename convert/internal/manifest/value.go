@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+
+	kjson "sigs.k8s.io/json"
+)
+
+// JSON returns the value as compact JSON, with keys in the order written.
+func (n *Node) JSON() []byte { return n.appendJSON(nil) }
+
+// MarshalJSON lets a Node be the value of an edit, or a part of one.
+func (n *Node) MarshalJSON() ([]byte, error) { return n.JSON(), nil }
+
+func (n *Node) appendJSON(b []byte) []byte {
+	switch {
+	case n == nil:
+		return append(b, "null"...)
+	case n.IsString():
+		return appendQuoted(b, n.text)
+	case n.IsList():
+		b = append(b, '[')
+		for i, item := range n.Items() {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = item.appendJSON(b)
+		}
+		return append(b, ']')
+	case n.IsMap():
+		b = append(b, '{')
+		for i, e := range n.Entries() {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = e.Value.appendJSON(append(appendQuoted(b, e.Key), ':'))
+		}
+		return append(b, '}')
+	}
+	return append(b, n.canonical()...)
+}
+
+// Decode stores the value in into as the API server would: field names are
+// case-sensitive and unknown ones are dropped. An absent value stores nothing.
+func (n *Node) Decode(into any) error {
+	if n == nil {
+		return nil
+	}
+	return kjson.UnmarshalCaseSensitivePreserveInts(n.JSON(), into)
+}
+
+// A Map is a value for an edit whose keys keep their order. The keys of a Go
+// map are sorted.
+type Map []Pair
+
+// A Pair is one member of a Map.
+type Pair struct {
+	Key   string
+	Value any
+}
+
+// MarshalJSON writes the members in order.
+func (m Map) MarshalJSON() ([]byte, error) {
+	b := []byte{'{'}
+	for i, p := range m {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		value, err := json.Marshal(p.Value)
+		if err != nil {
+			return nil, err
+		}
+		b = append(append(appendQuoted(b, p.Key), ':'), value...)
+	}
+	return append(b, '}'), nil
+}
+
+// NewNode returns the Node for anything that encoding/json can marshal. It
+// panics on other values, which only a mistake in a rule can produce.
+func NewNode(value any) *Node {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("manifest: %T is not a value: %v", value, err))
+	}
+	r := jsonReader{text: string(data), unstyled: true}
+	return r.value()
+}
+
+// YAML returns value, which is as for NewNode, as a block YAML document.
+func YAML(value any) string {
+	p := printer{eol: "\n"}
+	d := &draft{node: NewNode(value), fresh: true}
+	if len(d.node.kids) == 0 {
+		return p.inline(d) + "\n"
+	}
+	return p.newBlock(d, 0, indents{step: 2})
+}
+
+// Inline returns value, which is as for NewNode, as YAML on one line.
+func Inline(value any) string {
+	p := printer{eol: "\n"}
+	return p.newFlow(&draft{node: NewNode(value), fresh: true}, flowStyle{colon: ": ", space: " "})
+}

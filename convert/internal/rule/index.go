@@ -1,0 +1,192 @@
+package rule
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// Kinds that several rules look up.
+var (
+	Namespace             = manifest.Kind{Name: "Namespace"}
+	Node                  = manifest.Kind{Name: "Node"}
+	PersistentVolume      = manifest.Kind{Name: "PersistentVolume"}
+	PersistentVolumeClaim = manifest.Kind{Name: "PersistentVolumeClaim"}
+	StorageClass          = manifest.Kind{Group: "storage.k8s.io", Name: "StorageClass"}
+	CSINode               = manifest.Kind{Group: "storage.k8s.io", Name: "CSINode"}
+	CRD                   = manifest.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}
+)
+
+var clusterScoped = []manifest.Kind{Namespace, Node, PersistentVolume, StorageClass, CSINode, CRD}
+
+// Under kustomize a function sees an object renamed before the references to it are.
+const (
+	previousNames      = "internal.config.kubernetes.io/previousNames"
+	previousNamespaces = "internal.config.kubernetes.io/previousNamespaces"
+)
+
+// An Index finds the whole, readable objects of the input: patches, templates
+// and encrypted files are not in it. It is safe for concurrent use.
+type Index struct {
+	files   []*manifest.File
+	objects []*manifest.Object
+	byKind  map[manifest.Kind][]*manifest.Object
+	names   sync.Map // Kind to func() *names
+	near    sync.Map // nearKey to func() []*manifest.Object
+}
+
+// NewIndex indexes files as they are now.
+func NewIndex(files []*manifest.File) *Index {
+	x := &Index{files: files, byKind: map[manifest.Kind][]*manifest.Object{}}
+	for _, f := range files {
+		if f.Form != manifest.Plain || f.Patch {
+			continue
+		}
+		for _, o := range f.Objects() {
+			if o.Kind != (manifest.Kind{}) {
+				x.objects = append(x.objects, o)
+				x.byKind[o.Kind] = append(x.byKind[o.Kind], o)
+			}
+		}
+	}
+	return x
+}
+
+// Files returns every file, of any form and role.
+func (x *Index) Files() []*manifest.File { return x.files }
+
+// All returns the objects of these kinds, or of every kind, whatever their
+// role and build. Do not modify the slice.
+func (x *Index) All(kinds ...manifest.Kind) []*manifest.Object {
+	switch len(kinds) {
+	case 0:
+		return x.objects
+	case 1:
+		return x.byKind[kinds[0]]
+	}
+	return slices.DeleteFunc(slices.Clone(x.objects), func(o *manifest.Object) bool { return !slices.Contains(kinds, o.Kind) })
+}
+
+// Find returns the object that from means by a name. If that is in doubt,
+// because several could be meant or because it belongs to another build or
+// cluster, Find returns nil and the objects in question. If the input has no
+// such object it returns neither.
+//
+// No namespace is the same as "default"; for a cluster-scoped kind it is ignored.
+func (x *Index) Find(from *manifest.Object, kind manifest.Kind, namespace, name string) (found *manifest.Object, doubts []*manifest.Object) {
+	rivals := x.namesOf(kind).byName[identify(kind, namespace, name)]
+	if rivals == nil {
+		return nil, nil
+	}
+	found, doubts = rivals.choose(from.File)
+	if found != nil && x.hasNearerTwin(from, found) {
+		return nil, []*manifest.Object{found}
+	}
+	return found, doubts
+}
+
+// hasNearerTwin reports whether found lies beside another object with the name
+// of from: the two are then alternatives, and found goes with the other.
+func (x *Index) hasNearerTwin(from, found *manifest.Object) bool {
+	twins := x.namesOf(from.Kind).byName[identify(from.Kind, from.Namespace, from.Name)]
+	if twins == nil || len(twins.all) < 2 || found.File.Role == manifest.Context || len(from.File.Builds) > 0 {
+		return false
+	}
+	place, _ := twins.nearest(found.File)
+	return place != "" && !slices.Contains(places(from.File), place)
+}
+
+// Near returns, in input order, the objects of a kind that are deployed with
+// from: of each name the one that Find would choose. Callers that get the same
+// objects often get the same slice, so do not modify it.
+func (x *Index) Near(from *manifest.Object, kind manifest.Kind) []*manifest.Object {
+	n := x.namesOf(kind)
+	key := nearKey{kind: kind, builds: strings.Join(from.File.Builds, "\x00"), site: site(from.File)}
+	if n.contested {
+		key.file = from.File
+	}
+	return once(&x.near, key, func() (near []*manifest.Object) {
+		for _, rivals := range n.inOrder {
+			if o, _ := rivals.choose(from.File); o != nil {
+				near = append(near, o)
+			}
+		}
+		return near
+	})
+}
+
+type nearKey struct {
+	kind         manifest.Kind
+	builds, site string
+	file         *manifest.File
+}
+
+type identity struct{ namespace, name string }
+
+func identify(kind manifest.Kind, namespace, name string) identity {
+	if namespace == "default" || slices.Contains(clusterScoped, kind) {
+		namespace = ""
+	}
+	return identity{namespace, name}
+}
+
+// names groups the objects of one kind by name.
+type names struct {
+	byName    map[identity]*rivals
+	inOrder   []*rivals
+	contested bool // some name has several objects
+}
+
+func (x *Index) namesOf(kind manifest.Kind) *names {
+	return once(&x.names, kind, func() *names {
+		n := &names{byName: map[identity]*rivals{}}
+		for _, o := range x.byKind[kind] {
+			id := identify(kind, o.Namespace, o.Name)
+			if n.byName[id] == nil {
+				n.byName[id] = &rivals{}
+				n.inOrder = append(n.inOrder, n.byName[id])
+			} else {
+				n.contested = true
+			}
+			n.byName[id].all = append(n.byName[id].all, o)
+		}
+		n.addPreviousNames(x.byKind[kind])
+		return n
+	})
+}
+
+func (n *names) addPreviousNames(objects []*manifest.Object) {
+	earlier := map[identity]*rivals{}
+	for _, o := range objects {
+		if o.Annotation(previousNames) == "" {
+			continue
+		}
+		namespaces := append(strings.Split(o.Annotation(previousNamespaces), ","), o.Namespace)
+		for _, name := range strings.Split(o.Annotation(previousNames), ",") {
+			for _, namespace := range namespaces {
+				id := identify(o.Kind, namespace, name)
+				if earlier[id] == nil {
+					earlier[id] = &rivals{}
+				}
+				if !slices.Contains(earlier[id].all, o) {
+					earlier[id].all = append(earlier[id].all, o)
+				}
+			}
+		}
+	}
+	for id, r := range earlier {
+		if n.byName[id] == nil {
+			n.byName[id] = r
+		}
+	}
+}
+
+func once[K comparable, V any](cache *sync.Map, key K, compute func() V) V {
+	get, ok := cache.Load(key)
+	if !ok {
+		get, _ = cache.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return get.(func() V)()
+}

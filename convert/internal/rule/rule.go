@@ -1,0 +1,125 @@
+// Package rule defines what a rule is, what it can see and what it reports.
+package rule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// A Rule reads objects and reports findings. It never changes a node, opens a
+// file or asks which command is running.
+type Rule struct {
+	ID string
+	// Doc says in one line what the rule is for.
+	Doc string
+	// Default says in a few words what it does with no flag.
+	Default string
+	// Judge marks a rule that has no fixes and judges the result of the
+	// others. A migration shows it only the objects that it changed or made.
+	Judge bool
+	Run   func(*Pass)
+}
+
+// A Severity says how sure a finding is.
+type Severity string
+
+// An Error is certain; a Warning may bite or needs a person. A finding with no
+// severity is Info.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// A Finding says what is wrong, then what to do. The driver adds the rule's
+// id, the file, the line and the object's name.
+type Finding struct {
+	Severity Severity
+	Object   *manifest.Object
+	At       manifest.Path
+	// File and Line place a finding that has no Object. Line also overrides
+	// the line of At.
+	File *manifest.File
+	Line int
+	// Message quotes only the value at fault: its neighbours may be passwords.
+	Message string
+	Advice  string
+	// Fix is applied whole or not at all, and may edit several objects.
+	Fix []manifest.Edit
+	// Rule is set by Report, unless the finding is passed on from another run.
+	Rule string
+}
+
+// IgnoreAnnotation lists the rules that pass over an object.
+const IgnoreAnnotation = "berth/ignore"
+
+// Ignored returns the ids in the object's IgnoreAnnotation.
+func Ignored(o *manifest.Object) []string {
+	return strings.FieldsFunc(o.Annotation(IgnoreAnnotation), func(r rune) bool { return r == ',' || r == ' ' || r == '\n' })
+}
+
+// A Pass is one rule's view of the input, with the fixes of earlier rules applied.
+type Pass struct {
+	*Index
+	rule     Rule
+	judgeAll bool
+	findings []Finding
+}
+
+// Run runs r and returns its findings, with their lines filled in. With
+// judgeAll a Judge rule sees unchanged objects too.
+func Run(r Rule, index *Index, judgeAll bool) []Finding {
+	p := &Pass{Index: index, rule: r, judgeAll: judgeAll}
+	r.Run(p)
+	return p.findings
+}
+
+// Objects returns, in input order, the objects of these kinds that the rule
+// should judge and may edit. With no kinds it returns those of every kind.
+func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(p.All(kinds...)), func(o *manifest.Object) bool { return !p.IsSubject(o) })
+}
+
+// IsSubject reports whether Objects would return o.
+func (p *Pass) IsSubject(o *manifest.Object) bool {
+	return o.File.Role == manifest.Subject && !p.Ignores(o) && (!p.rule.Judge || p.judgeAll || o.Changed())
+}
+
+// Ignores reports whether o asks this rule to pass it over.
+func (p *Pass) Ignores(o *manifest.Object) bool { return slices.Contains(Ignored(o), p.rule.ID) }
+
+// Each calls visit for each object, on all cores. Findings keep the order of
+// objects if visit reports to the Pass that it is given.
+func (p *Pass) Each(objects []*manifest.Object, visit func(p *Pass, o *manifest.Object)) {
+	found := make([][]Finding, len(objects))
+	manifest.Parallel(len(objects), func(i int) {
+		own := Pass{Index: p.Index, rule: p.rule, judgeAll: p.judgeAll}
+		visit(&own, objects[i])
+		found[i] = own.findings
+	})
+	p.findings = append(p.findings, slices.Concat(found...)...)
+}
+
+// Report records a finding.
+func (p *Pass) Report(f Finding) {
+	if f.Rule == "" {
+		f.Rule = p.rule.ID
+	}
+	p.findings = append(p.findings, f.Placed())
+}
+
+// Placed returns f with its severity, file and line filled in.
+func (f Finding) Placed() Finding {
+	if f.Severity == "" {
+		f.Severity = Info
+	}
+	if f.Object != nil && f.File == nil {
+		f.File = f.Object.File
+	}
+	if f.Object != nil && f.Line == 0 {
+		f.Line = f.Object.Line(f.At)
+	}
+	return f
+}

@@ -1,0 +1,159 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// A Result is what a run found and what it would write.
+type Result struct {
+	// Files has one entry for each of Input.Files, in order. After an error
+	// finding none is changed, unless Config.KeepGoing is set.
+	Files    []Output  `json:"-"`
+	Findings []Finding `json:"findings"`
+	Summary  Summary   `json:"summary"`
+}
+
+// An Output is an input file after the run.
+type Output struct {
+	Name    string
+	Data    []byte
+	Changed bool
+}
+
+// A Severity says how sure a finding is.
+type Severity string
+
+// An Error is certain: the input is invalid or ambiguous, or the pod cannot
+// start. A Warning may bite, or needs a person.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// A Finding is one thing that a rule has to say.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// File and Line are the input's. A finding about a setting has neither.
+	File    string    `json:"file"`
+	Line    int       `json:"line"`
+	Object  ObjectRef `json:"object"`
+	Field   string    `json:"field"`
+	Message string    `json:"message"`
+	Advice  string    `json:"advice"`
+	// Fix is true if berth has an edit for it.
+	Fix bool `json:"fix"`
+}
+
+// An ObjectRef names an object. It is zero where a finding has none.
+type ObjectRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+// A Summary counts what was read and found.
+type Summary struct {
+	Files    int `json:"files"`
+	Objects  int `json:"objects"`
+	Fixes    int `json:"fixes"`
+	Warnings int `json:"warnings"`
+	Errors   int `json:"errors"`
+	// Overlays counts the kustomizations whose builds were proven.
+	Overlays int `json:"overlays"`
+}
+
+// Changed reports whether any file changed.
+func (r *Result) Changed() bool {
+	return slices.ContainsFunc(r.Files, func(f Output) bool { return f.Changed })
+}
+
+// refTo names o as the input does.
+func refTo(o *manifest.Object) ObjectRef {
+	if o == nil {
+		return ObjectRef{}
+	}
+	ref := ObjectRef{cmp.Or(o.Input.Get("apiVersion").Text(), o.APIVersion), o.Kind.Name, o.Namespace, o.Name}
+	if o.Kind == manifest.Bare {
+		ref.Kind = ""
+	}
+	return ref
+}
+
+func export(f rule.Finding) Finding {
+	out := Finding{
+		Rule: f.Rule, Severity: Severity(f.Severity), Line: f.Line, Object: refTo(f.Object),
+		Field: f.At.String(), Message: f.Message, Advice: f.Advice, Fix: len(f.Fix) > 0,
+	}
+	if f.File != nil {
+		out.File = f.File.Name
+	}
+	return out
+}
+
+// result presents a finished attempt. The errors of earlier attempts stay:
+// a fix that was held back because of one no longer causes it.
+func (a *attempt) result(earlier []Finding) *Result {
+	r := &Result{Findings: []Finding{}, Summary: Summary{Overlays: a.proven}}
+	seen := make(map[Finding]bool, len(a.findings))
+	for _, f := range slices.Concat(a.exported(), earlier) {
+		if seen[f] {
+			continue
+		}
+		seen[f] = true
+		r.Findings = append(r.Findings, f)
+		r.Summary.count(f)
+	}
+
+	order := map[string]int{}
+	for i, f := range a.files {
+		if _, ok := order[f.Name]; !ok {
+			order[f.Name] = i + 1
+		}
+	}
+	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
+		return cmp.Or(cmp.Compare(order[x.File], order[y.File]), cmp.Compare(x.Line, y.Line))
+	})
+
+	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.unsafe
+	for _, f := range a.subjects {
+		out := Output{Name: f.Name, Data: f.Data}
+		if write && f.Changed() {
+			out.Data, out.Changed = f.Bytes(), true
+		}
+		r.Files = append(r.Files, out)
+		r.Summary.Files++
+		for _, o := range f.Objects() {
+			if o.Source == nil && o.Kind != (manifest.Kind{}) {
+				r.Summary.Objects++
+			}
+		}
+	}
+	return r
+}
+
+func (a *attempt) exported() []Finding {
+	out := make([]Finding, len(a.findings))
+	for i, f := range a.findings {
+		out[i] = export(f)
+	}
+	return out
+}
+
+func (s *Summary) count(f Finding) {
+	if f.Fix {
+		s.Fixes++
+	}
+	switch f.Severity {
+	case Error:
+		s.Errors++
+	case Warning:
+		s.Warnings++
+	}
+}

@@ -1,0 +1,56 @@
+package convert
+
+import (
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// rules returns every rule, in the order in which they run.
+func rules(c Config) []rule.Rule {
+	return []rule.Rule{
+		// che-v2
+
+		// che-properties
+
+		// workspace-storage
+
+		// namespace-annotations
+
+		// zone-classes
+
+		// fluid-affinity
+
+		// template-selector
+
+		// schema
+
+		// placement
+
+		// leftovers
+
+		// overlays
+	}
+}
+
+// A Rule describes one of berth's rules.
+type Rule struct {
+	ID string
+	// Default says what the rule does with no flag.
+	Default string
+	// Doc says in one line what it is for.
+	Doc string
+}
+
+// Rules lists the rules in the order in which they run.
+func Rules() (list []Rule) {
+	for _, r := range rules(Config{}) {
+		list = append(list, Rule{r.ID, r.Default, r.Doc})
+	}
+	return list
+}
+
+func ruleIDs() (ids []string) {
+	for _, r := range Rules() {
+		ids = append(ids, r.ID)
+	}
+	return ids
+}

@@ -1,0 +1,145 @@
+// Package convert migrates and checks Kubernetes placement config. It works on
+// bytes, writes no file and never talks to a cluster.
+package convert
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// syntaxRule is the id of findings about input that cannot be read.
+const syntaxRule = "syntax"
+
+// Run applies the rules to in, in order. Bad input is a finding; an error
+// means that cfg is not valid.
+func Run(cfg Config, in Input) (*Result, error) {
+	a, earlier, err := settle(cfg, in)
+	if err != nil {
+		return nil, err
+	}
+	return a.result(earlier), nil
+}
+
+// settle runs the rules. With KeepGoing it starts over, holding back the fixes
+// of each object that had an error, until no other object gets one.
+func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
+	if err := cfg.Validate(); err != nil {
+		return nil, nil, err
+	}
+	held := map[objectID]bool{}
+	for {
+		a = &attempt{cfg: cfg, in: in, held: held}
+		a.read()
+		a.runRules()
+		if !cfg.KeepGoing || !a.holdBack() {
+			return a, earlier, nil
+		}
+		earlier = append(earlier, slices.DeleteFunc(a.exported(), func(f Finding) bool { return f.Severity != Error })...)
+	}
+}
+
+// An attempt is one run of the rules over freshly read input.
+type attempt struct {
+	cfg      Config
+	in       Input
+	subjects []*manifest.File
+	files    []*manifest.File
+	findings []rule.Finding
+	proven   int
+
+	held   map[objectID]bool
+	ids    map[*manifest.Object]objectID
+	unsafe bool // an error could not be kept apart from the fixes
+}
+
+// An objectID names an object in every attempt.
+type objectID struct {
+	file     string
+	position int
+}
+
+func (a *attempt) read() {
+	a.in.step("reading")
+	a.subjects, a.files = a.in.read()
+	a.ids = map[*manifest.Object]objectID{}
+	for _, f := range a.files {
+		for _, e := range f.Errors {
+			a.report(rule.Finding{Rule: syntaxRule, Severity: rule.Error, File: f, Line: e.Line, Message: e.Message, Advice: e.Advice})
+		}
+		for i, o := range f.Objects() {
+			a.ids[o] = objectID{f.Name, i}
+			a.checkIgnores(o)
+		}
+	}
+}
+
+func (a *attempt) checkIgnores(o *manifest.Object) {
+	for _, id := range rule.Ignored(o) {
+		if err := oneOf(rule.IgnoreAnnotation, id, ruleIDs()...); err != nil && o.File.Role == manifest.Subject {
+			a.report(rule.Finding{
+				Rule: syntaxRule, Severity: rule.Warning, Object: o, At: manifest.Path{"metadata", "annotations", rule.IgnoreAnnotation},
+				Message: err.Error(), Advice: "`berth rules` lists the ids",
+			})
+		}
+	}
+}
+
+func (a *attempt) report(f rule.Finding) { a.findings = append(a.findings, f.Placed()) }
+
+func (a *attempt) runRules() {
+	index := rule.NewIndex(a.files)
+	for _, r := range rules(a.cfg) {
+		if slices.Contains(a.cfg.Disable, r.ID) {
+			continue
+		}
+		a.in.step(r.ID)
+		if a.apply(r.ID, rule.Run(r, index, a.cfg.Check)) {
+			index = rule.NewIndex(a.files)
+		}
+	}
+}
+
+// apply records one rule's findings and makes their fixes. It reports whether
+// there were any.
+func (a *attempt) apply(id string, findings []rule.Finding) bool {
+	var edits []manifest.Edit
+	for _, f := range findings {
+		if slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] }) {
+			continue
+		}
+		if i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return e.Object.File.Role != manifest.Subject }); i >= 0 {
+			f.Advice = fmt.Sprintf("the fix needs an edit in %s, which is not among the given paths; add it to them", f.Fix[i].Object.File.Name)
+			f.Severity, f.Fix = rule.Error, nil
+		}
+		edits = append(edits, f.Fix...)
+		a.report(f)
+	}
+	for _, e := range manifest.Apply(edits) {
+		a.report(rule.Finding{Rule: id, Severity: rule.Error, Object: e.Object, At: e.At, Message: e.Message, Advice: e.Advice})
+	}
+	return len(edits) > 0
+}
+
+// id gives a copy the id of its source, whose fix made it.
+func (a *attempt) id(o *manifest.Object) objectID {
+	for o.Source != nil {
+		o = o.Source
+	}
+	return a.ids[o]
+}
+
+// holdBack notes the objects with an error, and reports whether one of them
+// took part in a fix, so that the attempt must be made again.
+func (a *attempt) holdBack() (again bool) {
+	for _, f := range a.findings {
+		if f.Severity == rule.Error && f.Object != nil {
+			a.held[a.id(f.Object)] = true
+		}
+	}
+	return slices.ContainsFunc(a.findings, func(f rule.Finding) bool {
+		return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] })
+	})
+}
