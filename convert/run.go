@@ -107,7 +107,7 @@ func (a *attempt) runRules() {
 func (a *attempt) apply(id string, findings []rule.Finding) bool {
 	var edits []manifest.Edit
 	for _, f := range findings {
-		if slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] }) {
+		if slices.Contains(a.cfg.Disable, f.Rule) || a.isHeld(f) {
 			continue
 		}
 		if i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return e.Object.File.Role != manifest.Subject }); i >= 0 {
@@ -139,7 +139,9 @@ func (a *attempt) holdBack() (again bool) {
 			a.held[a.id(f.Object)] = true
 		}
 	}
-	return slices.ContainsFunc(a.findings, func(f rule.Finding) bool {
-		return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] })
-	})
+	return slices.ContainsFunc(a.findings, a.isHeld)
+}
+
+func (a *attempt) isHeld(f rule.Finding) bool {
+	return len(a.held) > 0 && slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] })
 }

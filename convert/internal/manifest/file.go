@@ -55,6 +55,7 @@ type File struct {
 
 	docs    []*document
 	changed bool
+	handled [][2]int
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -172,4 +173,12 @@ func (f *File) Bytes() []byte {
 		b = bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
 	}
 	return b
+}
+
+// Handle notes that a rule has dealt with the input's lines from first to last.
+func (f *File) Handle(first, last int) { f.handled = append(f.handled, [2]int{first, last}) }
+
+// Handled reports whether Handle was told of line, so that it is no leftover.
+func (f *File) Handled(line int) bool {
+	return slices.ContainsFunc(f.handled, func(r [2]int) bool { return r[0] <= line && line <= r[1] })
 }
