@@ -140,10 +140,9 @@ func (s *slot) keyNode() *Node {
 // matches reports whether n, which was parsed from the edited text, is the
 // value that the draft stands for. It gives n the input's lines.
 func (d *draft) matches(n *Node, line int32) bool {
-	if !d.fresh {
-		line = d.node.line
+	if n.line = line; !d.fresh {
+		n.line = d.node.line
 	}
-	n.line = line
 	want, got := d.node.target(), n.target()
 	switch {
 	case want.kind != got.kind:

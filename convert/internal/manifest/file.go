@@ -65,7 +65,8 @@ var (
 	dataEndings     = []string{".yaml", ".yml", ".json"}
 	textEndings     = []string{".env", ".properties"}
 	// A template action where YAML expects a key or a value, not inside a string or comment.
-	templateAction = regexp.MustCompile(`(?m)^[^#'"\n]*(\{\{|\{%|<%|%\{)`)
+	templateAction = regexp.MustCompile(`^[^#'"]*(\{\{|\{%|<%|%\{)`)
+	blockHeader    = regexp.MustCompile(`[:-] +[|>][-+0-9]*\s*(#.*)?\s*$`)
 	manifestStart  = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?apiVersion"?\s*:`)
 	manifestKind   = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?kind"?\s*:`)
 )
@@ -138,11 +139,30 @@ func (f *File) classify() {
 
 func (d *document) isTemplate() bool {
 	if d.err != nil {
-		return templateAction.MatchString(d.text)
+		return hasAction(d.text)
 	}
 	// "name: {{ .Name }}" happens to parse, as a map whose key is a map.
 	return d.root != nil && strings.Contains(d.text, "{{") &&
 		d.root.any(func(n *Node) bool { return n.IsMap() && len(n.kids) > 0 && n.kids[0].IsMap() })
+}
+
+// hasAction looks for a template action outside "|" and ">" blocks, where
+// plain manifests keep templates for other programs.
+func hasAction(text string) bool {
+	blockIndent := -1
+	for line := range strings.Lines(text) {
+		indent := len(source(line).indent(0))
+		if blockIndent >= 0 && (indent > blockIndent || strings.TrimSpace(line) == "") {
+			continue
+		}
+		if templateAction.MatchString(line) {
+			return true
+		}
+		if blockIndent = -1; blockHeader.MatchString(line) {
+			blockIndent = indent
+		}
+	}
+	return false
 }
 
 // Objects returns the file's documents in order, with each List replaced by

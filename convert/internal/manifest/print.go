@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -39,8 +40,8 @@ func (p *printer) root(d *draft) string {
 	switch {
 	case p.top.style == flow:
 		return p.flowValue(d, p.top, p.rootFlowStyle())
-	case d.isEmpty():
-		return p.inline(d) + p.eol
+	case d.isEmpty() && !d.fresh:
+		return p.block(d) + p.inline(d) + p.eol
 	case d.fresh:
 		return p.newBlock(d, 0, p.indents(p.top))
 	}
@@ -70,22 +71,19 @@ func (p *printer) commentsOf(s *slot) []comment {
 	}
 	from, to := p.bounds(s)
 	found := p.comments(from, to, s.nodes()...)
-	var visit func(d *draft)
-	visit = func(d *draft) {
-		for _, inner := range d.slots {
+	var visit func(s *slot)
+	visit = func(s *slot) {
+		for _, inner := range cmp.Or(s.replaced, s.value).slots {
 			if inner.parent != nil && (inner.carried || inner.dropComments) {
 				from, to := p.bounds(inner)
 				found = slices.DeleteFunc(found, func(c comment) bool { return from <= c.at && c.at < to })
 			} else {
-				visit(inner.value)
+				visit(inner)
 			}
 		}
 	}
 	if len(found) > 0 {
-		visit(s.value)
-		if s.replaced != nil {
-			visit(s.replaced)
-		}
+		visit(s)
 	}
 	return found
 }

@@ -99,7 +99,8 @@ func (p *printer) block(d *draft) string {
 		return text
 	}
 	line := source(text).lineStart(source(text).skipBlank(0))
-	return text[:line] + dashes + text[min(line+len(dashes), len(text)):]
+	above := shift(text[:line], len(p.indent(first.line))-len(dashes))
+	return above + dashes + text[min(line+len(dashes), len(text)):]
 }
 
 func (p *printer) commentLines(comments []comment, column int) string {
