@@ -1,0 +1,238 @@
+package generators
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// ZoneOptions fill in what a StorageClass does not say.
+type ZoneOptions struct {
+	// Zones are used if the class lists none.
+	Zones []string
+	// Key is the topology key of the copies. By default it is the class's own,
+	// if its provisioner obeys that, and otherwise the provisioner's.
+	Key string
+}
+
+// ZoneClasses wraps one of these where an option would help, or nothing would.
+var (
+	ErrNotZonal  = errors.New("a class for each zone would not help")
+	ErrNoZones   = errors.New("it lists no zones")
+	ErrNoZoneKey = errors.New("its topology key is not known")
+)
+
+var (
+	// Annotations that are about the original object, not about its volumes.
+	// An entry that ends in a slash is a prefix.
+	ownAnnotations = []string{
+		"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class",
+		corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/tracking-id",
+		"internal.config.kubernetes.io/", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id",
+	}
+	notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
+)
+
+// ZoneClasses returns a copy of class for each zone it allows, sorted by zone
+// and named after both, as in "ssd-us-central1-a". It does not modify class.
+//
+// No copy is marked as the cluster default, even if class is: claims that name
+// no class would all land in one zone. Copies also lose the metadata that a
+// server or kustomize set, and the parameters that name zones.
+func ZoneClasses(class *storagev1.StorageClass, opts ZoneOptions) ([]*storagev1.StorageClass, error) {
+	if err := CheckZonal(class); err != nil {
+		return nil, err
+	}
+	key, err := zoneKeyFor(class, opts.Key)
+	if err != nil {
+		return nil, err
+	}
+	zones := ClassZones(class, key)
+	if zones == nil {
+		zones = slices.Compact(slices.Sorted(slices.Values(opts.Zones)))
+	}
+	if len(zones) == 0 {
+		return nil, ErrNoZones
+	}
+
+	var copies []*storagev1.StorageClass
+	zoneOf := map[string]string{}
+	for _, zone := range zones {
+		c, err := zoneClass(class, key, zone)
+		if err != nil {
+			return nil, err
+		}
+		if other, taken := zoneOf[c.Name]; taken {
+			return nil, fmt.Errorf("zones %q and %q would both get a class named %q", other, zone, c.Name)
+		}
+		zoneOf[c.Name] = zone
+		copies = append(copies, c)
+	}
+	return copies, nil
+}
+
+// CheckZonal returns an error that wraps ErrNotZonal and gives the reason if
+// the volumes of class are known not to lie in one zone each, or to be tied to
+// a single node.
+func CheckZonal(class *storagev1.StorageClass) error {
+	switch p, regional := provisioners[class.Provisioner], regionalParameter(class); {
+	case p.NodeLocal:
+		return fmt.Errorf("each volume of %s is tied to one node, so %w", class.Provisioner, ErrNotZonal)
+	case p.Unzoned:
+		return fmt.Errorf("volumes of %s are not tied to a zone, so %w", class.Provisioner, ErrNotZonal)
+	case regional != "":
+		return fmt.Errorf("with %s: %s each volume spans several zones, so %w", regional, class.Parameters[regional], ErrNotZonal)
+	}
+	return nil
+}
+
+// ClassZones returns the zones to which class limits its volumes, sorted, or
+// nil if it allows any. Besides the well-known zone labels it reads key, which
+// may be empty.
+func ClassZones(class *storagev1.StorageClass, key string) []string {
+	var zones []string
+	for _, term := range class.AllowedTopologies {
+		own, limited := termZones(term, key)
+		if !limited {
+			zones = nil
+			break
+		}
+		zones = append(zones, own...)
+	}
+	// Where a driver takes both, the parameter wins.
+	if names := parametersNamed(class, provisioners[class.Provisioner].zoneParameters...); names != nil {
+		var listed []string
+		for _, name := range names {
+			listed = append(listed, strings.FieldsFunc(class.Parameters[name], func(r rune) bool { return r == ',' || r <= ' ' })...)
+		}
+		if both := intersect(listed, zones); len(both) > 0 {
+			zones = both
+		} else if len(listed) > 0 {
+			zones = listed
+		}
+	}
+	slices.Sort(zones)
+	return slices.Compact(zones)
+}
+
+func termZones(term corev1.TopologySelectorTerm, key string) (zones []string, limited bool) {
+	for _, e := range term.MatchLabelExpressions {
+		if e.Key != key && !IsZoneKey(e.Key) {
+			continue
+		}
+		if limited {
+			zones = intersect(zones, e.Values)
+		} else {
+			zones, limited = e.Values, true
+		}
+	}
+	return zones, limited
+}
+
+func intersect(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return !slices.Contains(b, s) })
+}
+
+func zoneKeyFor(class *storagev1.StorageClass, wanted string) (string, error) {
+	obeyed := provisioners[class.Provisioner].ZoneKeys
+	if wanted != "" {
+		if problems := validation.IsQualifiedName(wanted); problems != nil {
+			return "", fmt.Errorf("zone key %q is not a label name: %s", wanted, problems[0])
+		}
+		if IsZoneKey(wanted) && obeyed != nil && !slices.Contains(obeyed, wanted) {
+			return "", fmt.Errorf("%s does not obey the zone key %s, only %s", class.Provisioner, wanted, strings.Join(obeyed, " or "))
+		}
+		return wanted, nil
+	}
+	for _, term := range class.AllowedTopologies {
+		for _, e := range term.MatchLabelExpressions {
+			if slices.Contains(obeyed, e.Key) || obeyed == nil && IsZoneKey(e.Key) {
+				return e.Key, nil
+			}
+		}
+	}
+	if obeyed == nil {
+		return "", fmt.Errorf("it has the provisioner %q, and %w", class.Provisioner, ErrNoZoneKey)
+	}
+	return obeyed[0], nil
+}
+
+func zoneClass(class *storagev1.StorageClass, key, zone string) (*storagev1.StorageClass, error) {
+	if zone == "" || validation.IsValidLabelValue(zone) != nil {
+		return nil, fmt.Errorf("%q is not a zone that a node's label can hold", zone)
+	}
+	if class.Name == "" {
+		return nil, errors.New("it has no name")
+	}
+	c := class.DeepCopy()
+	c.ObjectMeta = metav1.ObjectMeta{
+		Name:        class.Name + "-" + notInName.ReplaceAllString(strings.ToLower(zone), "-"),
+		Labels:      c.Labels,
+		Annotations: without(c.Annotations, isOwnAnnotation),
+		Finalizers:  c.Finalizers,
+	}
+	if problems := validation.IsDNS1123Subdomain(c.Name); problems != nil {
+		return nil, fmt.Errorf("%q is not a valid name for its copy: %s", c.Name, problems[0])
+	}
+	zoneParameters := parametersNamed(class, provisioners[class.Provisioner].zoneParameters...)
+	c.Parameters = without(c.Parameters, func(name string) bool { return slices.Contains(zoneParameters, name) })
+	c.AllowedTopologies = narrow(c.AllowedTopologies, key, zone)
+	return c, nil
+}
+
+func isOwnAnnotation(name string) bool {
+	return slices.ContainsFunc(ownAnnotations, func(own string) bool {
+		return name == own || strings.HasSuffix(own, "/") && strings.HasPrefix(name, own)
+	})
+}
+
+func without(m map[string]string, drop func(key string) bool) map[string]string {
+	maps.DeleteFunc(m, func(key, _ string) bool { return drop(key) })
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
+
+// narrow keeps the terms that allow zone, limited to it. The API server refuses
+// two equal terms, and a key twice in one.
+func narrow(terms []corev1.TopologySelectorTerm, key, zone string) (narrowed []corev1.TopologySelectorTerm) {
+	only := corev1.TopologySelectorLabelRequirement{Key: key, Values: []string{zone}}
+	isZone := func(e corev1.TopologySelectorLabelRequirement) bool { return e.Key == key || IsZoneKey(e.Key) }
+	seen := map[string]bool{}
+	for _, term := range terms {
+		if zones, limited := termZones(term, key); limited && !slices.Contains(zones, zone) {
+			continue
+		}
+		all := term.MatchLabelExpressions
+		at := slices.IndexFunc(all, isZone)
+		if at < 0 {
+			at = len(all)
+		}
+		term.MatchLabelExpressions = slices.Insert(slices.DeleteFunc(all, isZone), at, only)
+		if id := termID(term); !seen[id] {
+			seen[id] = true
+			narrowed = append(narrowed, term)
+		}
+	}
+	if narrowed == nil {
+		return []corev1.TopologySelectorTerm{{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{only}}}
+	}
+	return narrowed
+}
+
+func termID(term corev1.TopologySelectorTerm) string {
+	values := map[string][]string{}
+	for _, e := range term.MatchLabelExpressions {
+		values[e.Key] = slices.Sorted(slices.Values(e.Values))
+	}
+	return fmt.Sprintf("%q", values)
+}
