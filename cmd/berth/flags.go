@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/files"
+	"github.com/berth/berth/convert"
+)
+
+// A setting is a flag that overrides one field of the config.
+type setting struct {
+	name  string
+	field any // *string, *bool or *[]string
+	usage string
+}
+
+func settings(c *convert.Config) []setting {
+	return []setting{
+		{"to", &c.To, "convert CheClusters to `VERSION`, which must be v2"},
+		{"platform", &c.Platform, "the `PLATFORM` for --to v2: kubernetes or openshift"},
+		{"flavor", &c.Flavor, "the `FLAVOR` for --to v2: che or devspaces"},
+		{"prefer", &c.Prefer, "the `SIDE` that wins when a property and its typed field disagree: typed or legacy"},
+		{"keep-legacy", &c.KeepLegacy, "keep the legacy properties beside their typed fields"},
+		{"che-release", &c.CheRelease, "the Che `RELEASE` that will read the result, such as 7.60 (default: the newest)"},
+		{"workspace-storage", &c.WorkspaceStorage, "set the workspace storage `STRATEGY`: per-user, per-workspace or ephemeral"},
+		{"annotate-namespaces", &c.AnnotateNamespaces, "write the CheCluster's placement on Che's user Namespaces"},
+		{"split-class", &c.SplitClasses, "split the StorageClass `NAME` by zone and rewire its zone-pinned consumers"},
+		{"wait-for-consumer", &c.WaitForConsumers, "make the StorageClass `NAME` bind when a pod is scheduled, instead of splitting it"},
+		{"zones", &c.Zones, "the `ZONES` of a class that lists none, as a,b"},
+		{"zone-key", &c.ZoneKey, "the topology `KEY` of the per-zone classes (default: the provisioner's)"},
+		{"fluid-affinity", &c.FluidAffinity, "bind workloads to their Dataset's nodes, with `STRENGTH` required or preferred"},
+		{"template-selector", &c.TemplateSelector, "give CrownLabs Templates a node `SELECTOR`: any or k=v,..."},
+		{"template", &c.Templates, "limit --template-selector to the Template `NAME`"},
+		{"crownlabs-layout", &c.CrownLabsLayout, "the `LAYOUT` that your CrownLabs reads: template or environment"},
+		{"with", &c.With, "read Nodes, volumes and CRDs from `PATH`, but never change or print them"},
+		{"exclude", &c.Exclude, "skip the files and folders that match `GLOB`"},
+		{"disable", &c.Disable, "do not run `RULE`"},
+		{"keep-going", &c.KeepGoing, "after an error, still make the fixes that involve no object with an error"},
+		{"strict", &c.Strict, "fail on a warning too"},
+	}
+}
+
+// pathLists are the lists whose items may hold a comma.
+var pathLists = []string{"with", "exclude"}
+
+// ruleFlags returns --config and a flag for each setting; loadConfig reads them.
+func ruleFlags() []cli.Flag {
+	names := []string{"config"}
+	for _, s := range settings(&convert.Config{}) {
+		names = append(names, s.name)
+	}
+	return someRuleFlags(names...)
+}
+
+// someRuleFlags returns those of ruleFlags that have these names.
+func someRuleFlags(names ...string) (flags []cli.Flag) {
+	for _, s := range settings(&convert.Config{}) {
+		if !slices.Contains(names, s.name) {
+			continue
+		}
+		switch s.field.(type) {
+		case *string:
+			flags = append(flags, &cli.StringFlag{Name: s.name, Usage: s.usage})
+		case *bool:
+			flags = append(flags, &cli.BoolFlag{Name: s.name, Usage: s.usage, DisableDefaultText: true})
+		case *[]string:
+			flags = append(flags, &cli.StringSliceFlag{Name: s.name, Usage: s.usage, KeepSpace: true})
+		}
+	}
+	if slices.Contains(names, "config") {
+		flags = append(flags, &cli.StringFlag{Name: "config", Usage: "read settings from `FILE`; flags override them"})
+	}
+	return flags
+}
+
+// loadConfig returns the valid settings of --config and the rule flags.
+func loadConfig(c *cli.Context) (cfg convert.Config, err error) {
+	if c.IsSet("config") {
+		if cfg, err = readConfig(c.String("config")); err != nil {
+			return cfg, err
+		}
+	}
+	for _, s := range settings(&cfg) {
+		if !c.IsSet(s.name) {
+			continue
+		}
+		switch field := s.field.(type) {
+		case *string:
+			*field = c.String(s.name)
+		case *bool:
+			*field = c.Bool(s.name)
+		case *[]string:
+			if *field = c.StringSlice(s.name); !slices.Contains(pathLists, s.name) {
+				*field = strings.Fields(strings.ReplaceAll(strings.Join(*field, " "), ",", " "))
+			}
+		}
+	}
+	return cfg, cfg.Validate()
+}
+
+func readConfig(name string) (convert.Config, error) {
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return convert.Config{}, err
+	}
+	cfg, err := convert.ParseConfig(data)
+	if err != nil {
+		return cfg, fmt.Errorf("%s: %w", name, err)
+	}
+	cfg.Check = false // the command decides
+	// The file should mean the same from every working directory.
+	for i, with := range cfg.With {
+		if !filepath.IsAbs(with) && with != files.Stdin {
+			cfg.With[i] = filepath.Join(filepath.Dir(name), with)
+		}
+	}
+	return cfg, nil
+}
+
+// formatFlag returns a --format flag that takes only these values. The first is the default.
+func formatFlag(formats ...string) cli.Flag {
+	list := strings.Join(formats, ", ")
+	return &cli.StringFlag{
+		Name: "format", Value: formats[0], Usage: "the `FORMAT` of the report: " + list,
+		Action: func(_ *cli.Context, format string) error {
+			if !slices.Contains(formats, format) {
+				return fmt.Errorf("format: unknown value %q; use %s", format, list)
+			}
+			return nil
+		},
+	}
+}

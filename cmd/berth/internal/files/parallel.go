@@ -1,0 +1,29 @@
+package files
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+)
+
+// workers is enough to hide the wait for a disk, and far below any limit on open files.
+const workers = 8
+
+// inParallel calls do for 0 to n-1 until one call fails, and returns the error
+// of the lowest number, as a plain loop would.
+func inParallel(n int, do func(i int) error) error {
+	errs := make([]error, n)
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(n, workers) {
+		group.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				if errs[i] = do(i); errs[i] != nil {
+					next.Store(int64(n))
+				}
+			}
+		})
+	}
+	group.Wait()
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,112 @@
+// Package report words the result of a run.
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/berth/berth/convert"
+)
+
+// Terminal colours.
+const (
+	bold   = "1"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	cyan   = "36"
+)
+
+var severityColours = map[convert.Severity]string{convert.Error: red, convert.Warning: yellow, convert.Info: cyan}
+
+func paint(on bool, colour, text string) string {
+	if !on || colour == "" {
+		return text
+	}
+	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+}
+
+// Text prints a line for each finding, with its advice indented below.
+func Text(w io.Writer, findings []convert.Finding, colour bool) error {
+	out := bufio.NewWriter(w)
+	for _, f := range findings {
+		place, tag := "berth:", f.Rule
+		if f.File != "" {
+			place = fmt.Sprintf("%s:%d:", printable(f.File), max(f.Line, 1))
+		}
+		if f.Fix {
+			tag += ", fix"
+		}
+		fmt.Fprintf(out, "%s %s %s [%s]\n",
+			paint(colour, bold, place), paint(colour, severityColours[f.Severity], string(f.Severity)+":"), printable(subjectAndMessage(f)), tag)
+		if f.Advice != "" {
+			fmt.Fprintf(out, "    %s\n", printable(f.Advice))
+		}
+	}
+	return out.Flush()
+}
+
+// subjectAndMessage gives "Kind namespace/name: message", less what f lacks.
+func subjectAndMessage(f convert.Finding) string {
+	name := f.Object.Name
+	if f.Object.Namespace != "" && name != "" {
+		name = f.Object.Namespace + "/" + name
+	}
+	if subject := strings.TrimSpace(f.Object.Kind + " " + name); subject != "" {
+		return subject + ": " + f.Message
+	}
+	return f.Message
+}
+
+// printable keeps the user's text from steering the terminal or passing for
+// the start of another finding.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\n':
+			b.WriteString("\n    ")
+		case unicode.IsControl(r):
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Summary words the counts of a run in one line.
+func Summary(s convert.Summary) string {
+	parts := []string{
+		Count(s.Files, "file", "files"), Count(s.Objects, "object", "objects"), Count(s.Fixes, "fix", "fixes"),
+		Count(s.Warnings, "warning", "warnings"), Count(s.Errors, "error", "errors"),
+	}
+	if s.Overlays > 0 {
+		parts = append(parts, Count(s.Overlays, "overlay", "overlays")+" proven")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Count returns n with the fitting form of a noun.
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return strconv.Itoa(n) + " " + many
+}
+
+// JSON prints a report as indented JSON.
+func JSON(w io.Writer, report any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(report)
+}

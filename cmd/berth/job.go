@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/files"
+	"github.com/berth/berth/cmd/berth/internal/report"
+	"github.com/berth/berth/convert"
+)
+
+// A job is what the commands that read manifests share: settings, input and
+// the way to report.
+type job struct {
+	Config convert.Config
+	*files.Set
+
+	c        *cli.Context
+	progress *progress
+}
+
+// newJob reads the settings, then paths. Close it when the command ends.
+func newJob(c *cli.Context, paths []string) (*job, error) {
+	cfg, err := loadConfig(c)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("no input; give a file, a folder, or - for standard input")
+	}
+	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter)}
+	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader})
+	if err != nil {
+		j.Close()
+		return nil, err
+	}
+	j.Input.Progress = j.progress.step
+	return j, nil
+}
+
+// Close takes the progress line off the terminal. Run does so too; a command
+// that does not use Run calls Close before it prints.
+func (j *job) Close() { j.progress.stop() }
+
+// Run applies the rules. An input with nothing in it is an error, as it is
+// most often a wrong path or a pipe whose first command failed.
+func (j *job) Run() (*convert.Result, error) {
+	defer j.Close()
+	res, err := convert.Run(j.Config, j.Input)
+	if err == nil && res.Summary.Objects == 0 && len(res.Findings) == 0 {
+		return nil, errors.New("no Kubernetes object in the input; check the paths and --exclude")
+	}
+	return res, err
+}
+
+// Failed reports whether res has an error or, with --strict, a warning.
+func (j *job) Failed(res *convert.Result) bool {
+	return res.Summary.Errors > 0 || j.Config.Strict && res.Summary.Warnings > 0
+}
+
+// Blocked reports whether the command must write and print no data.
+func (j *job) Blocked(res *convert.Result) bool { return j.Failed(res) && !j.Config.KeepGoing }
+
+// Finish prints the findings and the summary on stderr, and returns what the
+// command should return.
+func (j *job) Finish(res *convert.Result) error {
+	outcome := ""
+	if j.Blocked(res) {
+		outcome = "nothing written"
+	}
+	return j.finish(j.c.App.ErrWriter, res, outcome)
+}
+
+// finish prints the findings on w. outcome, if any, ends the summary line.
+func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err error) {
+	format := j.c.String("format")
+	switch format {
+	case "json":
+		err = report.JSON(w, res)
+	case "sarif":
+		err = report.SARIF(w, res, j.c.App.Version)
+	default:
+		err = report.Text(w, res.Findings, useColour(w))
+	}
+	// JSON on stderr must be all that is there.
+	if format != "json" || j.Config.Check {
+		if outcome != "" {
+			outcome = "; " + outcome
+		}
+		fmt.Fprintf(j.c.App.ErrWriter, "berth: %s%s\n", report.Summary(res.Summary), outcome)
+	}
+	if err == nil && j.Failed(res) {
+		return errFindings
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+// Berth migrates and generates Kubernetes placement config. It works on files
+// and never talks to a cluster.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+const (
+	exitDone      = 0
+	exitFindings  = 1
+	exitCannotRun = 2
+)
+
+// errFindings ends a command that has printed its report with exitFindings.
+// Any other error is printed, and means that berth could not run.
+var errFindings = errors.New("the findings call for a failure")
+
+// commands returns every command, in the order of the help text. A command's
+// streams are c.App.Reader, c.App.Writer and c.App.ErrWriter.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		migrateCommand(),
+		checkCommand(),
+
+		// explain
+
+		// runbook
+
+		// generate
+
+		// fn
+
+		rulesCommand(),
+	}
+}
+
+func main() {
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run is the whole program. args does not include its name.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			fmt.Fprintf(stderr, "berth: internal error, please report it: %v\n%s", fault, debug.Stack())
+			code = exitCannotRun
+		}
+	}()
+	app := newApp(stdin, stdout, stderr)
+	// kustomize and kpt start a function with no arguments.
+	if len(args) == 0 && !isTerminal(stdin) && app.Command("fn") != nil {
+		args = []string{"fn"}
+	}
+	args, err := arrange(app, args)
+	if err == nil {
+		err = app.Run(append([]string{app.Name}, args...))
+	}
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errFindings):
+		return exitFindings
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(stderr, "berth:", line)
+	}
+	return exitCannotRun
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
+	app := &cli.App{
+		Name:      "berth",
+		HelpName:  "berth",
+		Usage:     "migrate and check Kubernetes placement config",
+		UsageText: "berth COMMAND [FLAGS] [ARGUMENTS]",
+		Description: "Examples:\n" +
+			"  berth check .            list what is wrong or out of date\n" +
+			"  berth migrate --write .  fix it in place\n" +
+			"  berth help migrate       show a command's flags",
+		Version:  buildVersion(),
+		Commands: commands(),
+		Reader:   stdin, Writer: stdout, ErrWriter: stderr,
+
+		DisableSliceFlagSeparator: true,                         // paths and selectors hold commas
+		ExitErrHandler:            func(*cli.Context, error) {}, // the default one calls os.Exit
+	}
+	eachCommand(app.Commands, "", func(_ string, c *cli.Command) {
+		c.HideHelpCommand = true // or a file named "help" could not be given
+		c.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return err }
+	})
+	return app
+}
+
+// eachCommand visits commands and their subcommands, with names such as "generate namespace".
+func eachCommand(commands []*cli.Command, parent string, visit func(name string, c *cli.Command)) {
+	for _, c := range commands {
+		name := strings.TrimSpace(parent + " " + c.Name)
+		visit(name, c)
+		eachCommand(c.Subcommands, name, visit)
+	}
+}
+
+// version is set by "make dist".
+var version string
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	if version == "" {
+		return "(devel)"
+	}
+	return version
+}
