@@ -2,6 +2,7 @@ package convert
 
 import (
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/storage"
 )
 
 // rules returns every rule, in the order in which they run.
@@ -15,7 +16,7 @@ func rules(c Config) []rule.Rule {
 
 		// namespace-annotations
 
-		// zone-classes
+		storage.ZoneClasses(c.zoneOptions()),
 
 		// fluid-affinity
 

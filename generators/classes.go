@@ -36,7 +36,8 @@ var (
 	ownAnnotations = []string{
 		"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class",
 		corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/tracking-id",
-		"internal.config.kubernetes.io/", "config.kubernetes.io/index", "config.k8s.io/id", "kustomize.config.k8s.io/id",
+		"internal.config.kubernetes.io/", "config.kubernetes.io/index", "config.kubernetes.io/path",
+		"config.k8s.io/id", "kustomize.config.k8s.io/id",
 	}
 	notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
 )
@@ -175,6 +176,7 @@ func zoneClass(class *storagev1.StorageClass, key, zone string) (*storagev1.Stor
 	c := class.DeepCopy()
 	c.ObjectMeta = metav1.ObjectMeta{
 		Name:        class.Name + "-" + notInName.ReplaceAllString(strings.ToLower(zone), "-"),
+		Namespace:   c.Namespace,
 		Labels:      c.Labels,
 		Annotations: without(c.Annotations, isOwnAnnotation),
 		Finalizers:  c.Finalizers,

@@ -21,6 +21,8 @@ type Claim struct {
 	// Default, or else has no class.
 	Class   string
 	Default bool
+	// Static means that it takes a volume that exists already, so none is made.
+	Static bool
 	// At is where the class is named, or would be.
 	At manifest.Path
 	// WriteAt is where another class can be named for this group alone, if anywhere.
@@ -34,8 +36,9 @@ func ClaimAt(o *manifest.Object, at manifest.Path) Claim {
 	if annotation := at.Key("metadata", "annotations", betaClassAnnotation); o.Has(annotation) {
 		field = annotation // it beats the field
 	}
-	name := o.Get(at.Key("metadata", "name")).Text()
-	return classField(o, name, field)
+	claim := classField(o, o.Get(at.Key("metadata", "name")).Text(), field)
+	claim.Static = !o.Get(at.Key("spec", "volumeName")).IsEmpty() || o.Has(at.Key("spec", "selector"))
+	return claim
 }
 
 func classField(o *manifest.Object, name string, at manifest.Path) Claim {

@@ -122,7 +122,9 @@ func kafkaGroups(o *manifest.Object) []Group {
 	}
 	add := func(name string, volume manifest.Path) {
 		if o.Get(volume.Key("type")).Text() == "persistent-claim" {
-			g.Claims = append(g.Claims, classField(o, name, volume.Key("class")))
+			claim := classField(o, name, volume.Key("class"))
+			claim.Static = o.Has(volume.Key("selector"))
+			g.Claims = append(g.Claims, claim)
 		}
 	}
 	add("data", spec.Key("storage"))

@@ -1,0 +1,50 @@
+package convert
+
+import (
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/storage"
+	"github.com/berth/berth/generators"
+)
+
+func (c Config) zoneOptions() storage.Options {
+	return storage.Options{Split: c.SplitClasses, Wait: c.WaitForConsumers, ZoneOptions: generators.ZoneOptions{Zones: c.Zones, Key: c.ZoneKey}}
+}
+
+// ZoneClasses returns, as YAML documents, only the per-zone copies of the
+// StorageClasses in file. A class that cannot be split gets a warning, or an
+// error if no other can; after an error there is no YAML.
+func ZoneClasses(file File, opts generators.ZoneOptions) (yaml []byte, findings []Finding) {
+	a := &attempt{in: Input{Files: []File{file}}}
+	a.read()
+	r := storage.Copies(opts)
+	a.apply(r.ID, rule.Run(r, rule.NewIndex(a.files), false))
+
+	var docs []string
+	for _, o := range a.subjects[0].Objects() {
+		if o.Source != nil {
+			docs = append(docs, manifest.YAML(o.Root))
+		}
+	}
+	result := a.result(nil)
+	for _, f := range result.Findings {
+		if docs == nil && f.Severity == Warning {
+			f.Severity = Error
+		}
+		if f.Severity != Info {
+			findings = append(findings, f)
+		}
+	}
+	if docs == nil && findings == nil {
+		findings = []Finding{{
+			Rule: r.ID, Severity: Error, File: file.Name, Line: 1, Message: "the file has no StorageClass to split",
+			Advice: "give a plain manifest, not a template; `kubectl get storageclass NAME -o yaml` exports one",
+		}}
+	}
+	if docs == nil || result.Summary.Errors > 0 {
+		return nil, findings
+	}
+	return []byte(strings.Join(docs, "---\n")), findings
+}

@@ -1,0 +1,153 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+const claimsStay = "existing claims do not move, and `berth runbook` plans for those"
+
+// list joins items for a sentence, and counts those beyond the first few.
+func list(items []string) string {
+	const most = 6
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+func className(claim Claim) string {
+	if claim.Default {
+		return "the default class"
+	}
+	return fmt.Sprintf("class %q", claim.Class)
+}
+
+// danger goes on from the name of an Immediate class to say what it does to uses.
+func (s *survey) danger(c *class, uses []Use) string {
+	const cause = "makes each volume before its pod is scheduled, so "
+	var first string
+	pods := map[[2]string]bool{}
+	for _, u := range uses {
+		for _, v := range u.Volumes(c.typed, s.Key) {
+			if !u.Strands(v) {
+				continue
+			}
+			pods[[2]string{u.Group.Object.Namespace, v.Pod}] = true
+			who := "pod " + v.Pod
+			if v.Pod == "" {
+				who = "the pods of " + u.Group.Object.String()
+			}
+			if first == "" {
+				first = fmt.Sprintf("%s, which must run in %s, would get a volume in %s and stay Pending", who, strings.Join(u.Zones, " or "), v.Zone)
+			}
+		}
+	}
+	switch len(pods) {
+	case 0:
+		return cause + fmt.Sprintf("a pod that must run in %s can get a volume in another zone and stay Pending", strings.Join(uses[0].Zones, " or "))
+	case 1:
+		return cause + first
+	}
+	return cause + fmt.Sprintf("%s, as would %d more", first, len(pods)-1)
+}
+
+func (s *survey) describeSplit(c *class, added []string, uses []Use, fix []manifest.Edit) rule.Finding {
+	f := rule.Finding{Object: c.Object, At: topologies, Fix: fix}
+	if !c.Has(topologies) {
+		f.At = nil
+	}
+	var steps, consumers []string
+	for i, u := range uses {
+		if i == 0 || u.Group.Object != uses[i-1].Group.Object {
+			consumers = append(consumers, u.Group.Object.String())
+		}
+	}
+	switch {
+	case added == nil:
+		steps = []string{"points " + list(consumers) + " at its copies for each zone"}
+	case len(uses) == 0:
+		steps = []string{"adds " + list(added)}
+	default:
+		steps = []string{"adds " + list(added), "points " + list(consumers) + " at the copies"}
+	}
+	f.Message = "berth " + strings.Join(steps, ", and ")
+	if len(uses) > 0 {
+		f.Severity, f.Advice = rule.Warning, claimsStay
+	}
+	if endangered := slices.DeleteFunc(slices.Clone(uses), func(u Use) bool { return !s.endangers(c, u) }); len(endangered) > 0 {
+		f.Message = fmt.Sprintf("this class %s; %s", s.danger(c, endangered), f.Message)
+		f.Advice = fmt.Sprintf("--wait-for-consumer %s is a simpler cure, with no copies; either way %s", c.Name, claimsStay)
+	}
+	return f
+}
+
+func lacksZone(c *class, u Use, zones []string) rule.Finding {
+	f := rule.Finding{
+		Severity: rule.Error, Object: u.Group.Object, At: u.Claim.At,
+		Message: fmt.Sprintf("%s must run in %s, but class %q makes volumes only in %s", u.Group, strings.Join(u.Zones, " or "), c.Name, list(zones)),
+		Advice:  "add the zone to the class, or move the pods to one of the class's zones",
+	}
+	if !u.IsTemplate() {
+		f.At = u.Group.At
+	}
+	if c.zones == nil {
+		f.Message = fmt.Sprintf("%s must run in %s, which is not among --zones", u.Group, u.Zones[0])
+		f.Advice = "add the zone to --zones, or leave the flag out"
+	}
+	// OpenStack may name its storage zones apart from its compute zones.
+	if c.typed.Parameters["availability"] != "" && !c.split {
+		f.Severity = rule.Warning
+	}
+	return f
+}
+
+// warn reports the uses that keep c, once for each object.
+func (s *survey) warn(c *class, uses []Use) {
+	byObject := map[*manifest.Object][]Use{}
+	var objects []*manifest.Object
+	for _, u := range uses {
+		certain := u.misses(c.zones) && !u.hasPlaceholder() && !slices.ContainsFunc(c.zones, manifest.HasPlaceholder)
+		switch o := u.Claim.Object; {
+		case !s.IsSubject(u.Group.Object) || !s.IsSubject(o):
+		case certain && (c.split || c.wait):
+			s.Report(lacksZone(c, u, c.zones))
+		case !certain && s.endangers(c, u): // placement reports what is certain
+			if byObject[o] = append(byObject[o], u); len(byObject[o]) == 1 {
+				objects = append(objects, o)
+			}
+		}
+	}
+	for _, o := range objects {
+		u := byObject[o][0]
+		s.Report(rule.Finding{
+			Severity: rule.Warning, Object: o, At: u.Claim.At,
+			Message: fmt.Sprintf("class %q %s", c.Name, s.danger(c, byObject[o])),
+			Advice:  cure(c, u) + "; existing claims do not move",
+		})
+	}
+}
+
+func cure(c *class, u Use) string {
+	wait := "use --wait-for-consumer " + c.Name
+	switch {
+	case c.File.Role != manifest.Subject:
+		return "use a class with volumeBindingMode: WaitForFirstConsumer, or add this one's manifest to the paths and " + wait
+	case u.canRewire():
+		return fmt.Sprintf("%s, or --split-class %s for a class in each zone", wait, c.Name)
+	case u.hasPlaceholder():
+		return wait + ", as the zone is a placeholder"
+	case len(u.Zones) > 1:
+		return wait + ", as a class for one zone cannot serve pods that span several"
+	case !u.IsTemplate():
+		return wait + ", or give a new claim a class for its zone, as a claim's class cannot be changed"
+	}
+	return wait + ", as berth has no field in which to name a class for these pods alone"
+}

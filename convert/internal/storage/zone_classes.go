@@ -1,0 +1,265 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/workload"
+	"github.com/berth/berth/generators"
+)
+
+// Options are the settings of the rule, each with the meaning of its flag.
+type Options struct {
+	Split, Wait []string
+	generators.ZoneOptions
+}
+
+// ZoneClasses keeps volumes in the zones where their pods must run.
+func ZoneClasses(opts Options) rule.Rule {
+	return rule.Rule{
+		ID:      "zone-classes",
+		Doc:     "Keep each volume in the zone where its pod must run.",
+		Default: "splits an Immediate class that M3DB groups use; warns for other consumers",
+		Run: func(p *rule.Pass) {
+			s := newSurvey(p, opts)
+			if !s.checkOptions() {
+				return
+			}
+			s.mark("--split-class", opts.Split, func(c *class) { c.split = true })
+			s.mark("--wait-for-consumer", opts.Wait, func(c *class) { c.wait = true })
+			s.collectUses()
+			for _, o := range p.All(rule.StorageClass) {
+				if c := s.classes[o]; c != nil {
+					s.settle(c)
+				}
+			}
+			if (len(opts.Zones) > 0 || opts.Key != "") && len(opts.Split) == 0 && len(s.classes)+len(p.All(M3DBCluster)) == 0 {
+				p.Report(rule.Finding{
+					Severity: rule.Warning, Message: "--zones and --zone-key have no effect, as no class is being split",
+					Advice: "name the class with --split-class",
+				})
+			}
+		},
+	}
+}
+
+// Copies is the rule that only copies: every class that can be split, whoever uses it.
+func Copies(opts generators.ZoneOptions) rule.Rule {
+	r := ZoneClasses(Options{})
+	r.Run = func(p *rule.Pass) {
+		s := newSurvey(p, Options{ZoneOptions: opts})
+		if s.remake = true; !s.checkOptions() {
+			return
+		}
+		s.collectUses()
+		for _, o := range p.Objects(rule.StorageClass) {
+			if c := s.class(o); !c.isCopy() {
+				c.split = true
+				s.splitClass(c, slices.DeleteFunc(c.uses, func(u Use) bool { return !u.canRewire() }))
+			}
+		}
+	}
+	return r
+}
+
+// isCopy reports whether the class has one zone and is named after it.
+func (c *class) isCopy() bool {
+	return len(c.zones) == 1 && strings.HasSuffix(c.Name, "-"+strings.ToLower(strings.ReplaceAll(c.zones[0], "_", "-")))
+}
+
+// A survey is one run of the rule.
+type survey struct {
+	*rule.Pass
+	Options
+	finder  *Classes
+	classes map[*manifest.Object]*class   // those that a flag names or a zone-bound group uses
+	made    map[string][]*manifest.Object // the sources of the copies so far, by the copy's name
+	remake  bool                          // copy even where an equal class exists
+}
+
+// A class is a StorageClass with what is asked of it.
+type class struct {
+	*manifest.Object
+	typed       *storagev1.StorageClass
+	invalid     error
+	zones       []string // nil means any
+	split, wait bool
+	uses        []Use
+}
+
+func newSurvey(p *rule.Pass, opts Options) *survey {
+	return &survey{Pass: p, Options: opts, finder: NewClasses(p.Index), classes: map[*manifest.Object]*class{}, made: map[string][]*manifest.Object{}}
+}
+
+func (s *survey) class(o *manifest.Object) *class {
+	if s.classes[o] == nil {
+		typed, err := Decode(o)
+		s.classes[o] = &class{Object: o, typed: typed, invalid: err, zones: generators.ClassZones(typed, s.Key)}
+	}
+	return s.classes[o]
+}
+
+func (s *survey) checkOptions() (ok bool) {
+	ok = true
+	refuse := func(message, advice string) {
+		s.Report(rule.Finding{Severity: rule.Error, Message: message, Advice: advice})
+		ok = false
+	}
+	for _, zone := range s.Zones {
+		if zone == "" || validation.IsValidLabelValue(zone) != nil {
+			refuse(fmt.Sprintf("--zones: %q is not a zone that a node's label can hold", zone), "separate zones with commas, as in us-central1-a,us-central1-b")
+		}
+	}
+	if s.Key != "" && validation.IsQualifiedName(s.Key) != nil {
+		refuse(fmt.Sprintf("--zone-key: %q is not a label name", s.Key), "give a key such as topology.kubernetes.io/zone")
+	}
+	return ok
+}
+
+// mark calls set for each class that a flag names: one for each cluster that has it.
+func (s *survey) mark(flag string, names []string, set func(*class)) {
+	for _, name := range names {
+		var known []string
+		var given, elsewhere []*manifest.Object
+		for _, o := range s.All(rule.StorageClass) {
+			known = append(known, o.Name)
+			if renamed, _ := s.Find(o, rule.StorageClass, "", name); o.Name != name && renamed != o {
+				continue
+			}
+			if o.File.Role == manifest.Subject {
+				given = append(given, o)
+			} else {
+				elsewhere = append(elsewhere, o)
+			}
+		}
+		if given == nil {
+			s.Report(missingClass(flag, name, known, elsewhere))
+		}
+		for _, o := range given {
+			if !s.Ignores(o) {
+				set(s.class(o))
+				continue
+			}
+			s.Report(rule.Finding{
+				Severity: rule.Warning, Object: o, At: manifest.Path{"metadata", "annotations", rule.IgnoreAnnotation},
+				Message: flag + " names this class, but its annotation turns the rule off", Advice: "remove the annotation or the flag",
+			})
+		}
+	}
+}
+
+func missingClass(flag, name string, known []string, elsewhere []*manifest.Object) rule.Finding {
+	f := rule.Finding{
+		Severity: rule.Error,
+		Message:  fmt.Sprintf("%s: the input has no StorageClass %q", flag, name),
+		Advice:   "add its manifest to the paths; `kubectl get storageclass NAME -o yaml` exports one",
+	}
+	if elsewhere != nil {
+		f.Message = fmt.Sprintf("%s: StorageClass %q is only in %s, which berth reads but does not change", flag, name, elsewhere[0].File.Name)
+		f.Advice = "add that file to the paths"
+	} else if near := rule.Nearest(name, known); near != "" {
+		f.Advice = fmt.Sprintf("did you mean %q?", near)
+	}
+	return f
+}
+
+func (s *survey) collectUses() {
+	for _, o := range s.All(slices.Concat(Operated, workload.Kinds)...) {
+		if o.File.Role == manifest.Context || s.Ignores(o) {
+			continue
+		}
+		if o.Kind == M3DBCluster && s.IsSubject(o) {
+			s.checkM3DB(o)
+		}
+		owned, ownerGiven := s.owner(o)
+		if ownerGiven {
+			continue // one finding is enough
+		}
+		doubted := map[string]bool{}
+		for _, u := range Uses(s.Index, o, s.Key) {
+			if owned {
+				u.Claim.WriteAt = nil // its controller would undo the edit
+			}
+			switch found, doubts := s.finder.Of(u.Claim); {
+			case s.Ignores(u.Claim.Object):
+			case found != nil && !s.Ignores(found) && (s.IsSubject(o) || s.IsSubject(found)):
+				c := s.class(found)
+				c.uses = append(c.uses, u)
+			case doubts != nil && s.IsSubject(o) && !doubted[u.Claim.Class]:
+				doubted[u.Claim.Class] = s.reportDoubt(u, doubts)
+			}
+		}
+	}
+}
+
+// owner reports whether a controller made o, and whether the input has that controller's object.
+func (s *survey) owner(o *manifest.Object) (owned, given bool) {
+	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
+		if controller, _ := ref.Get("controller").Bool(); !controller {
+			continue
+		}
+		group, _, _ := strings.Cut(ref.Get("apiVersion").Text(), "/")
+		kind := manifest.Kind{Group: group, Name: ref.Get("kind").Text()}
+		found, _ := s.Find(o, kind, o.Namespace, ref.Get("name").Text())
+		return true, found != nil && s.IsSubject(found) && len(Groups(found)) > 0
+	}
+	return false, false
+}
+
+// reportDoubt speaks up only if one of the classes in question would need a change.
+func (s *survey) reportDoubt(u Use, doubts []*manifest.Object) (reported bool) {
+	if !slices.ContainsFunc(doubts, func(o *manifest.Object) bool {
+		c := s.class(o)
+		return !s.Ignores(o) && (c.split && u.canRewire() || s.endangers(c, u))
+	}) {
+		return false
+	}
+	var places []string
+	for _, o := range doubts {
+		places = append(places, fmt.Sprintf("%s:%d", o.File.Name, o.Line(nil)))
+	}
+	name := className(u.Claim)
+	message := fmt.Sprintf("%s could be any of those at %s", name, list(places))
+	if len(doubts) == 1 {
+		message = fmt.Sprintf("%s is at %s, which may belong to another build or cluster", name, places[0])
+	}
+	s.Report(rule.Finding{
+		Severity: rule.Warning, Object: u.Claim.Object, At: u.Claim.At,
+		Message: message + ", so berth leaves this as it is, although its volumes can land in the wrong zone",
+		Advice:  "run berth on this file and the one class that is deployed with it, or put both in one kustomization",
+	})
+	return true
+}
+
+// endangers reports whether c may make a volume where the pods of u cannot run.
+func (s *survey) endangers(c *class, u Use) bool {
+	zonal := c.zones != nil || s.Key != "" || generators.LookupProvisioner(c.typed.Provisioner).ZoneKeys != nil
+	return zonal && !c.wait && IsImmediate(c.Object) && generators.CheckZonal(c.typed) == nil && !u.fits(c.zones)
+}
+
+// settle does what the flags ask of a class, or else what its M3DB groups need,
+// and warns of the uses that this leaves in danger.
+func (s *survey) settle(c *class) {
+	var rewire, rest []Use
+	for _, u := range c.uses {
+		needed := u.isM3DB() && !c.wait && IsImmediate(c.Object) && !u.fits(c.zones)
+		if u.canRewire() && (c.split || needed) {
+			rewire = append(rewire, u)
+		} else {
+			rest = append(rest, u)
+		}
+	}
+	switch {
+	case c.wait:
+		s.waitForConsumer(c)
+	case c.split || rewire != nil:
+		s.splitClass(c, rewire)
+	}
+	s.warn(c, rest)
+}
