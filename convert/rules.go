@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
 )
@@ -10,7 +11,7 @@ func rules(c Config) []rule.Rule {
 	return []rule.Rule{
 		// che-v2
 
-		// che-properties
+		che.Properties(che.PropertyOptions{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheMinor()}),
 
 		// workspace-storage
 
