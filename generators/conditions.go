@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -42,17 +41,16 @@ func (c condition) opposite() condition {
 
 // same reports whether c and d are written alike, apart from the order of values.
 func (c condition) same(d condition) bool {
-	within := func(some, all []string) bool {
+	subset := func(some, all []string) bool {
 		return !slices.ContainsFunc(some, func(v string) bool { return !slices.Contains(all, v) })
 	}
 	return c.Key == d.Key && c.Operator == d.Operator && c.field == d.field && c.negated == d.negated &&
-		within(c.Values, d.Values) && within(d.Values, c.Values)
+		subset(c.Values, d.Values) && subset(d.Values, c.Values)
 }
 
 // unknown reports whether c holds a placeholder.
 func (c condition) unknown() bool {
-	open := func(s string) bool { return strings.Contains(s, "${") }
-	return open(c.Key) || slices.ContainsFunc(c.Values, open)
+	return holdsPlaceholder(c.Key) || slices.ContainsFunc(c.Values, holdsPlaceholder)
 }
 
 func (c condition) compares() bool {

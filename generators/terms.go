@@ -3,7 +3,6 @@ package generators
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -31,7 +30,7 @@ func ValidateTerm(term corev1.NodeSelectorTerm) error {
 }
 
 func validateExpression(r corev1.NodeSelectorRequirement) error {
-	if err := ValidateNodeSelector(map[string]string{r.Key: ""}); err != nil {
+	if err := validateLabelKey(r.Key); err != nil {
 		return err
 	}
 	switch r.Operator {
@@ -51,7 +50,7 @@ func validateExpression(r corev1.NodeSelectorRequirement) error {
 		return fmt.Errorf("operator %q is not one of In, NotIn, Exists, DoesNotExist, Gt and Lt", r.Operator)
 	}
 	for _, value := range r.Values {
-		if err := ValidateNodeSelector(map[string]string{r.Key: value}); err != nil {
+		if err := validateLabelValue(value); err != nil {
 			return err
 		}
 	}
@@ -66,7 +65,7 @@ func validateField(r corev1.NodeSelectorRequirement) error {
 		return fmt.Errorf("operator %q is not In or NotIn", r.Operator)
 	case len(r.Values) != 1:
 		return fmt.Errorf("%s needs exactly one value, but has %q", nodeNameField, r.Values)
-	case !strings.Contains(r.Values[0], "${") && len(validation.IsDNS1123Subdomain(r.Values[0])) > 0:
+	case !holdsPlaceholder(r.Values[0]) && len(validation.IsDNS1123Subdomain(r.Values[0])) > 0:
 		return fmt.Errorf("%q is not a valid node name", r.Values[0])
 	}
 	return nil

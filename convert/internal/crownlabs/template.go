@@ -67,10 +67,16 @@ func TemplateOf(x *rule.Index, instance *manifest.Object) *manifest.Object {
 
 func letsUserChoose(selector *manifest.Node) bool { return selector.IsMap() && selector.IsEmpty() }
 
-// selectorOf returns the selector that the operator reads. In the old layout it
-// only ever started the first environment.
+// selectorOf returns the selector that the installed operator reads.
 func selectorOf(x *rule.Index, t *manifest.Object) Selector {
-	if installed, _ := crdLayout(x, t); cmp.Or(installed, usedLayout(t)) == PerEnvironment {
+	installed, _ := crdLayout(x, t)
+	return selectorIn(t, cmp.Or(installed, usedLayout(t)))
+}
+
+// selectorIn returns the selector that counts in a layout. The old operator
+// only ever started the first environment.
+func selectorIn(t *manifest.Object, layout Layout) Selector {
+	if layout == PerEnvironment {
 		return Selector{t, environmentSelector(0)}
 	}
 	return Selector{t, specSelector}

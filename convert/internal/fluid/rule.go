@@ -1,0 +1,176 @@
+package fluid
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/workload"
+)
+
+// A Mode says how a Dataset's affinity is carried into workloads. With the zero
+// Mode it is not: running away from the cache is Fluid's intended default.
+type Mode string
+
+// The values of --fluid-affinity.
+const (
+	Required  Mode = "required"
+	Preferred Mode = "preferred"
+)
+
+// Affinity binds each workload that mounts a Dataset to that Dataset's nodes.
+func Affinity(mode Mode) rule.Rule {
+	return rule.Rule{
+		ID:      "fluid-affinity",
+		Doc:     "Carry a Fluid Dataset's node affinity into the workloads that mount it.",
+		Default: "warns that a workload is not bound by its Dataset's affinity",
+		Run: func(p *rule.Pass) {
+			r := run{mode: mode, datasets: map[*manifest.Object]*dataset{}, byName: map[string][]*manifest.Object{}}
+			for _, o := range p.All(Dataset) {
+				d := &dataset{Object: o}
+				d.constraints, d.fault = readDataset(o)
+				r.datasets[o] = d
+				r.byName[o.Name] = append(r.byName[o.Name], o)
+			}
+			var consumers []*manifest.Object
+			if len(r.datasets) > 0 {
+				consumers = p.Objects(workload.Kinds...)
+			}
+			p.Each(consumers, r.visit)
+			r.finish(p)
+		},
+	}
+}
+
+type run struct {
+	mode     Mode
+	datasets map[*manifest.Object]*dataset
+	byName   map[string][]*manifest.Object
+}
+
+// severity is that of a value which stands in the way of the flag, if there is one.
+func (r run) severity() rule.Severity {
+	if r.mode == "" {
+		return rule.Warning
+	}
+	return rule.Error
+}
+
+func (r run) visit(p *rule.Pass, o *manifest.Object) {
+	mounts := r.mounts(p, o)
+	if len(mounts) == 0 || r.leftToOwner(p, o, mounts[0]) {
+		return
+	}
+	own, fault := readPod(o)
+	if fault != nil {
+		p.Report(rule.Finding{Severity: r.severity(), Object: o, At: fault.at, Message: fault.err.Error(), Advice: "correct it, so that berth can join it with the affinity of " + mounts[0].String()})
+		return
+	}
+	c := consumer{Object: o, constraints: own, mounts: mounts}
+	switch r.mode {
+	case Required:
+		c.require(p)
+	case Preferred:
+		c.prefer(p)
+	default:
+		c.check(p)
+	}
+}
+
+// mounts returns the Datasets with a node affinity that o mounts, each once. It
+// returns none if one of them is invalid, since half a change would mislead.
+func (r run) mounts(p *rule.Pass, o *manifest.Object) (mounts []mount) {
+	invalid := false
+	for _, claim := range workload.Claims(o) {
+		source := Behind(p.Index, o, claim.Name)
+		d := r.datasets[source.Dataset]
+		if d == nil {
+			r.unresolved(p, o, claim, source)
+			continue
+		}
+		if d.terms == nil && d.fault == nil || slices.ContainsFunc(mounts, func(m mount) bool { return m.dataset == d }) {
+			continue
+		}
+		d.mounted.Store(true)
+		invalid = invalid || d.fault != nil
+		if !p.Ignores(d.Object) && !p.Ignores(source.Claimed) {
+			mounts = append(mounts, mount{d, claim, source.Runtime})
+		}
+	}
+	if invalid {
+		return nil
+	}
+	return mounts
+}
+
+// unresolved says why the flag passes over a claim that looks like a Dataset's.
+func (r run) unresolved(p *rule.Pass, o *manifest.Object, claim workload.Claim, s Source) {
+	if r.mode == "" {
+		return
+	}
+	f := rule.Finding{Severity: rule.Warning, Object: o, At: claim.At}
+	unplaced := slices.IndexFunc(r.byName[claim.Name], func(d *manifest.Object) bool { return (d.Namespace == "") != (o.Namespace == "") })
+	switch {
+	case len(s.Doubts) > 0:
+		var files []string
+		for _, d := range s.Doubts[:min(len(s.Doubts), 3)] {
+			files = append(files, fmt.Sprintf("%s:%d", d.File.Name, d.Line(nil)))
+		}
+		f.Message = fmt.Sprintf("no affinity is carried for claim %q: it is unclear whether the Dataset in %s is deployed with this workload", claim.Name, strings.Join(files, " or "))
+		f.Advice = "run berth on the files of one cluster at a time"
+	case s.Claimed != nil:
+		namespace, name, _ := reference(s.Claimed)
+		f.Message = fmt.Sprintf("no affinity is carried for claim %q: %s refers to Dataset %s/%s, which is not in the input", claim.Name, s.Claimed, namespace, name)
+		f.Advice = "give that Dataset with --with"
+	case unplaced >= 0:
+		f.Message = fmt.Sprintf("no affinity is carried for claim %q: only one of this workload and %s names a namespace", claim.Name, r.byName[claim.Name][unplaced])
+		f.Advice = "if they are deployed to the same one, write it in both"
+	default:
+		return
+	}
+	p.Report(f)
+}
+
+// leftToOwner reports whether a controller makes o, and so would undo an edit.
+func (r run) leftToOwner(p *rule.Pass, o *manifest.Object, first mount) bool {
+	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
+		if controls, _ := ref.Get("controller").Bool(); !controls {
+			continue
+		}
+		kind, name := ref.Get("kind").Text(), ref.Get("name").Text()
+		owner := manifest.Kind{Name: kind}
+		if group, _, ok := strings.Cut(ref.Get("apiVersion").Text(), "/"); ok {
+			owner.Group = group
+		}
+		if found, _ := p.Find(o, owner, o.Namespace, name); r.mode != "" && (found == nil || !slices.Contains(workload.Kinds, owner)) {
+			p.Report(rule.Finding{
+				Severity: rule.Warning, Object: o, At: first.claim.At,
+				Message: fmt.Sprintf("the affinity of %s is not carried here, because %s %s makes this %s", first, kind, name, o.Kind.Name),
+				Advice:  "change the workload that it comes from",
+			})
+		}
+		return true
+	}
+	return false
+}
+
+// finish reports each invalid Dataset once, and a flag that had nothing to work on.
+func (r run) finish(p *rule.Pass) {
+	matched := false
+	for _, o := range p.All(Dataset) {
+		d := r.datasets[o]
+		matched = matched || d.mounted.Load()
+		if d.fault != nil && d.mounted.Load() && !p.Ignores(o) {
+			p.Report(rule.Finding{Severity: r.severity(), Object: o, At: d.fault.at, Message: d.fault.err.Error(), Advice: "correct the Dataset; until then its affinity cannot be carried into a workload"})
+		}
+	}
+	if r.mode != "" && !matched && len(p.All()) > 0 {
+		p.Report(rule.Finding{
+			Severity: rule.Warning,
+			Message:  "--fluid-affinity does nothing: no built-in workload in the input mounts the claim of a Dataset that has a node affinity",
+			Advice:   "give the workloads and the Datasets of their namespace together; --with reads a Dataset without changing it",
+		})
+	}
+}
