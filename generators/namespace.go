@@ -27,7 +27,7 @@ const (
 	digestLength = 12
 )
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var nameGaps = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Workspaces holds the settings from which workspace namespaces are made.
 type Workspaces struct {
@@ -118,7 +118,7 @@ func isNamespaceName(name string) bool {
 // stableName tidies name as Che does. The digest keeps apart the users whose
 // names are tidied to the same text, such as "a.b" and "A_B".
 func stableName(name, user string) string {
-	name = strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	name = strings.Trim(nameGaps.ReplaceAllString(strings.ToLower(name), "-"), "-")
 	if strings.HasPrefix(name+"-", "kube-") {
 		name = "che-" + name
 	}

@@ -1,0 +1,7 @@
+package convert
+
+import "github.com/berth/berth/convert/internal/crownlabs"
+
+func (c Config) templateOptions() crownlabs.Options {
+	return crownlabs.Options{Selector: c.TemplateSelector, Layout: crownlabs.Layout(c.CrownLabsLayout), Templates: c.Templates}
+}

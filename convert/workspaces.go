@@ -1,0 +1,62 @@
+package convert
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/che"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/storage"
+	"github.com/berth/berth/generators"
+)
+
+func (c Config) storageOptions() che.StorageOptions {
+	return che.StorageOptions{Strategy: c.WorkspaceStorage, Release: c.cheMinor(), Classes: classFinder}
+}
+
+// classFinder lends che what storage knows of classes.
+func classFinder(index *rule.Index) che.ClassFinder {
+	classes := storage.NewClasses(index)
+	return func(o *manifest.Object, at manifest.Path) *manifest.Object {
+		claim := storage.Claim{Object: o, Class: o.Get(at).Text(), Default: true}
+		if at == nil {
+			claim = storage.ClaimAt(o, nil)
+		}
+		class, _ := classes.Of(claim)
+		return class
+	}
+}
+
+// Workspaces returns the settings of the one CheCluster in file from which its
+// user namespaces are made. Legacy properties count as if they were migrated,
+// with a warning. After an error finding the settings are of no use.
+func Workspaces(file File) (w generators.Workspaces, findings []Finding) {
+	const id = "namespace-annotations"
+	others := slices.DeleteFunc(ruleIDs(), func(id string) bool { return id == "che-properties" })
+	a := &attempt{cfg: Config{Disable: others}, in: Input{Files: []File{file}}}
+	a.read()
+	a.runRules()
+	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool { return f.Severity != rule.Error })
+	if len(a.findings) > 0 {
+		return w, a.exported()
+	}
+	a.apply(id, rule.Run(rule.Rule{ID: id, Run: func(p *rule.Pass) {
+		var clusters []che.Cluster
+		for _, o := range p.All(che.ClusterKinds...) {
+			if c, ok := che.AsCluster(o); ok {
+				clusters = append(clusters, c)
+			}
+		}
+		if len(clusters) == 1 {
+			w = clusters[0].Workspaces(p)
+			return
+		}
+		p.Report(rule.Finding{
+			Severity: rule.Error, File: a.subjects[0], Line: 1,
+			Message: fmt.Sprintf("the file has %d readable CheClusters, but the settings must come from exactly one", len(clusters)),
+			Advice:  "give a plain manifest, not a template or an encrypted file; `kubectl get checluster NAME -o yaml` exports one",
+		})
+	}}, rule.NewIndex(a.files), false))
+	return w, a.exported()
+}
