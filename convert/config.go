@@ -58,6 +58,7 @@ func (c Config) Validate() error {
 		oneOf("workspace-storage", c.WorkspaceStorage, "per-user", "per-workspace", "ephemeral"),
 		oneOf("fluid-affinity", c.FluidAffinity, "required", "preferred"),
 		oneOf("crownlabs-layout", c.CrownLabsLayout, "template", "environment"),
+		c.templateOptions().Validate(),
 	}
 	if c.CheRelease != "" && !cheRelease.MatchString(c.CheRelease) {
 		errs = append(errs, fmt.Errorf("che-release: %q is not a Che release; write it as 7.N, such as 7.60", c.CheRelease))

@@ -2,6 +2,8 @@ package convert
 
 import (
 	"github.com/berth/berth/convert/internal/che"
+	"github.com/berth/berth/convert/internal/crownlabs"
+	"github.com/berth/berth/convert/internal/fluid"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
 )
@@ -13,15 +15,15 @@ func rules(c Config) []rule.Rule {
 
 		che.Properties(che.PropertyOptions{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheMinor()}),
 
-		// workspace-storage
+		che.WorkspaceStorage(c.storageOptions()),
 
-		// namespace-annotations
+		che.NamespaceAnnotations(c.AnnotateNamespaces),
 
 		storage.ZoneClasses(c.zoneOptions()),
 
-		// fluid-affinity
+		fluid.Affinity(fluid.Mode(c.FluidAffinity)),
 
-		// template-selector
+		crownlabs.TemplateSelector(c.templateOptions()),
 
 		// schema
 
