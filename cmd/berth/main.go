@@ -34,7 +34,7 @@ func commands() []*cli.Command {
 
 		// runbook
 
-		// generate
+		generateCommand(),
 
 		// fn
 
