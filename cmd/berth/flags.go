@@ -54,7 +54,7 @@ func ruleFlags() []cli.Flag {
 	for _, s := range settings(&convert.Config{}) {
 		names = append(names, s.name)
 	}
-	return someRuleFlags(names...)
+	return append(someRuleFlags(names...), jsonnetFlags()...)
 }
 
 // someRuleFlags returns those of ruleFlags that have these names.

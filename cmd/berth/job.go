@@ -31,8 +31,12 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no input; give a file, a folder, or - for standard input")
 	}
+	jsonnet, err := jsonnetOptions(c, paths)
+	if err != nil {
+		return nil, err
+	}
 	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter)}
-	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader})
+	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet})
 	if err != nil {
 		j.Close()
 		return nil, err
@@ -76,6 +80,7 @@ func (j *job) Finish(res *convert.Result) error {
 
 // finish prints the findings on w. outcome, if any, ends the summary line.
 func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err error) {
+	files.Evaluated(res.Findings, j.Input)
 	format := j.c.String("format")
 	switch format {
 	case "json":

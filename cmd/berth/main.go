@@ -36,7 +36,7 @@ func commands() []*cli.Command {
 
 		generateCommand(),
 
-		// fn
+		fnCommand(),
 
 		rulesCommand(),
 	}
@@ -56,7 +56,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 	}()
 	app := newApp(stdin, stdout, stderr)
 	// kustomize and kpt start a function with no arguments.
-	if len(args) == 0 && !isTerminal(stdin) && app.Command("fn") != nil {
+	if len(args) == 0 && !isTerminal(stdin) {
 		args = []string{"fn"}
 	}
 	args, err := arrange(app, args)

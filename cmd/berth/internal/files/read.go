@@ -25,8 +25,9 @@ type Request struct {
 	Paths, With []string
 	Exclude     []string
 	// Config is the file of settings, which is no input if it lies in a given folder.
-	Config string
-	Stdin  io.Reader
+	Config  string
+	Stdin   io.Reader
+	Jsonnet Jsonnet
 }
 
 // A Set is the input of a run, and remembers where it came from.
@@ -56,7 +57,11 @@ func Read(r Request) (*Set, error) {
 	s := &Set{folders: w.folders}
 	data := make([][]byte, len(w.entries))
 	err := inParallel(len(w.entries), func(i int) (err error) {
-		data[i], err = w.entries[i].load(r.Stdin)
+		if e := w.entries[i]; !e.found && IsJsonnet(e.name) {
+			data[i], err = r.Jsonnet.evaluate(e.name)
+		} else {
+			data[i], err = e.load(r.Stdin)
+		}
 		return err
 	})
 	if err != nil {

@@ -37,7 +37,10 @@ func Text(w io.Writer, findings []convert.Finding, colour bool) error {
 	for _, f := range findings {
 		place, tag := "berth:", f.Rule
 		if f.File != "" {
-			place = fmt.Sprintf("%s:%d:", printable(f.File), max(f.Line, 1))
+			place = printable(f.File) + ":"
+		}
+		if f.File != "" && f.Line > 0 { // a KRM function knows no lines
+			place += strconv.Itoa(f.Line) + ":"
 		}
 		if f.Fix {
 			tag += ", fix"

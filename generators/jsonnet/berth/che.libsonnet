@@ -1,0 +1,99 @@
+// Where Eclipse Che starts workspaces.
+local properties = import 'internal/properties.libsonnet';
+local selectors = import 'internal/selector.libsonnet';
+local tolerationLists = import 'internal/tolerations.libsonnet';
+local util = import 'internal/util.libsonnet';
+
+local v1 = {
+  properties: ['spec', 'server', 'customCheProperties'],
+  env: ['spec', 'server', 'cheServerEnv'],
+  nodeSelector: ['spec', 'server', 'workspacePodNodeSelector'],
+  tolerations: ['spec', 'server', 'workspacePodTolerations'],
+};
+local v2 = {
+  properties: ['spec', 'components', 'cheServer', 'extraProperties'],
+  env: ['spec', 'components', 'cheServer', 'deployment', 'containers', 0, 'env'],
+  nodeSelector: ['spec', 'devEnvironments', 'nodeSelector'],
+  tolerations: ['spec', 'devEnvironments', 'tolerations'],
+};
+
+// meaning spells alike the values of a field that place pods alike.
+local fields = [{
+  name: 'nodeSelector',
+  variable: 'CHE_WORKSPACE_POD_NODE__SELECTOR',
+  read: selectors.read,
+  meaning(value): if std.isObject(value) then { [key]: std.toString(value[key]) for key in std.objectFields(value) },
+}, {
+  name: 'tolerations',
+  variable: 'CHE_WORKSPACE_POD_TOLERATIONS__JSON',
+  read: tolerationLists.read,
+  meaning(value): if std.isArray(value) then std.set(std.map(tolerationLists.identity, value)),
+}];
+
+// A patch file for chectl may have no apiVersion, and then its fields tell.
+local layoutOf(cluster) =
+  local version = util.get(cluster, ['apiVersion']), kind = util.get(cluster, ['kind']);
+  local uses(blocks) = util.any(blocks, function(block) util.get(cluster, ['spec', block]) != null);
+  assert std.isObject(cluster) && kind == null || util.expectKind(cluster, 'CheCluster', 'cheCluster');
+  if version == 'org.eclipse.che/v2' || version == null && uses(['devEnvironments', 'components', 'networking']) then v2
+  else if version == 'org.eclipse.che/v1' || version == null && std.isObject(util.get(cluster, ['spec'])) then v1
+  else util.fail('cheCluster', 'its apiVersion is %s, not org.eclipse.che/v1 or org.eclipse.che/v2' % util.show(version));
+
+// settle removes the paths in from, and leaves value in the field if that agrees or yields.
+local settle(cluster, from, source, value, field, to, prefer) =
+  local typed = util.get(cluster, to), rest = properties.remove(cluster, from);
+  if util.isEmpty(value) then rest
+  else if util.isEmpty(typed) then util.set(rest, to, value)
+  else if field.meaning(typed) == field.meaning(value) || prefer == 'typed' then rest
+  else if prefer == 'legacy' then util.set(rest, to, value)
+  else util.fail(source, "it gives %s, but %s is %s; delete the one that is out of date, or give prefer='typed' or 'legacy'" % [value, util.dotted(to), typed]);
+
+// The API server drops a v1 field from a v2 object.
+local moveMisplaced(cluster, field, prefer) =
+  local from = v1[field.name], parent = util.get(cluster, from[:2]), value = util.get(cluster, from), name = util.dotted(from);
+  if !std.isObject(parent) || !std.objectHas(parent, from[2]) then cluster
+  else
+    local fits = util.isEmpty(value) || std.type(field.read(value, name)) == std.type(value);
+    assert util.require(fits, name, 'a value of type %s does not belong here; set %s' % [std.type(value), util.dotted(v2[field.name])]);
+    settle(cluster, [from], name, value, field, v2[field.name], prefer);
+
+local moveProperty(cluster, field, layout, prefer) =
+  local all = properties.all(cluster, layout), to = layout[field.name];
+  local own = [s for s in all if properties.sets(s, field.variable)], paths = [s.at for s in own];
+  local s = properties.inForce(own);
+  local text = if s.value == null then '' else std.toString(s.value);
+  local stays(why) = std.trace('berth: %s stays, as %s; set %s instead' % [s.variable, why, util.dotted(to)], cluster);
+  local moved =
+    if own == [] then cluster
+    else if s == null then util.set(properties.remove(cluster, paths), to, util.get(cluster, to))
+    else if s.indirect then stays('its value comes from valueFrom')
+    else if std.isObject(s.value) || std.isArray(s.value) then util.fail(s.variable, 'a property must be a string, not of type ' + std.type(s.value))
+    else if properties.isUnfilled(text) then stays('its value is filled in later')
+    else settle(cluster, paths, s.variable, field.read(text, s.variable), field, to, prefer);
+  local warn(result, slip) = std.trace('berth: Che does not know %s; the name is spelt %s' % [slip.variable, field.variable], result);
+  std.foldl(warn, [slip for slip in all if properties.misspells(slip, field.variable)], moved);
+
+// The setters follow k8s-libsonnet: withX replaces, withXMixin merges or appends.
+local setters(layout) = {
+  local put(path, value, join) =
+    assert value != null;  // reads it, so that bad input fails at the call
+    util.mixin(path, function(old) if join && old != null then old + value else value),
+
+  withNodeSelector(nodeSelector):: put(layout.nodeSelector, selectors.read(nodeSelector, 'nodeSelector'), false),
+  withNodeSelectorMixin(nodeSelector):: put(layout.nodeSelector, selectors.read(nodeSelector, 'nodeSelector'), true),
+  withTolerations(tolerations):: put(layout.tolerations, tolerationLists.read(tolerations, 'tolerations'), false),
+  withTolerationsMixin(tolerations):: put(layout.tolerations, tolerationLists.read(tolerations, 'tolerations'), true),
+};
+
+{
+  // migrate moves the two legacy placement properties to the typed fields of the
+  // cluster's own version. prefer settles a conflict: 'typed' or 'legacy'.
+  migrate(cheCluster, prefer=null)::
+    local layout = layoutOf(cheCluster);
+    local step(cluster, field) = moveProperty(if layout == v2 then moveMisplaced(cluster, field, prefer) else cluster, field, layout, prefer);
+    assert util.require(util.has([null, 'typed', 'legacy'], prefer), 'prefer', util.show(prefer) + " is neither 'typed' nor 'legacy'");
+    std.foldl(step, fields, cheCluster),
+
+  v1:: setters(v1),
+  v2:: setters(v2),
+}
