@@ -21,7 +21,7 @@ type setting struct {
 
 func settings(c *convert.Config) []setting {
 	return []setting{
-		{"to", &c.To, "convert CheClusters to `VERSION`, which must be v2"},
+		{"to", &c.To, "convert CheClusters to this `VERSION`: v2"},
 		{"platform", &c.Platform, "the `PLATFORM` for --to v2: kubernetes or openshift"},
 		{"flavor", &c.Flavor, "the `FLAVOR` for --to v2: che or devspaces"},
 		{"prefer", &c.Prefer, "the `SIDE` that wins when a property and its typed field disagree: typed or legacy"},
@@ -33,7 +33,7 @@ func settings(c *convert.Config) []setting {
 		{"wait-for-consumer", &c.WaitForConsumers, "make the StorageClass `NAME` bind when a pod is scheduled, instead of splitting it"},
 		{"zones", &c.Zones, "the `ZONES` of a class that lists none, as a,b"},
 		{"zone-key", &c.ZoneKey, "the topology `KEY` of the per-zone classes (default: the provisioner's)"},
-		{"fluid-affinity", &c.FluidAffinity, "bind workloads to their Dataset's nodes, with `STRENGTH` required or preferred"},
+		{"fluid-affinity", &c.FluidAffinity, "bind workloads to their Dataset's nodes, with this `STRENGTH`: required or preferred"},
 		{"template-selector", &c.TemplateSelector, "give CrownLabs Templates a node `SELECTOR`: any or k=v,..."},
 		{"template", &c.Templates, "limit --template-selector to the Template `NAME`"},
 		{"crownlabs-layout", &c.CrownLabsLayout, "the `LAYOUT` that your CrownLabs reads: template or environment"},

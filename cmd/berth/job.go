@@ -53,6 +53,11 @@ func (j *job) Close() { j.progress.stop() }
 // most often a wrong path or a pipe whose first command failed.
 func (j *job) Run() (*convert.Result, error) {
 	defer j.Close()
+	return j.run()
+}
+
+// run is Run, but leaves the progress line up.
+func (j *job) run() (*convert.Result, error) {
 	res, err := convert.Run(j.Config, j.Input)
 	if err == nil && res.Summary.Objects == 0 && len(res.Findings) == 0 {
 		return nil, errors.New("no Kubernetes object in the input; check the paths and --exclude")
@@ -81,6 +86,7 @@ func (j *job) Finish(res *convert.Result) error {
 // finish prints the findings on w. outcome, if any, ends the summary line.
 func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err error) {
 	files.Evaluated(res.Findings, j.Input)
+	j.Close()
 	format := j.c.String("format")
 	switch format {
 	case "json":

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"strings"
 
@@ -39,6 +40,7 @@ func commands() []*cli.Command {
 		fnCommand(),
 
 		rulesCommand(),
+		completionCommand(),
 	}
 }
 
@@ -59,6 +61,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 	if len(args) == 0 && !isTerminal(stdin) {
 		args = []string{"fn"}
 	}
+	if len(args) > 1 && args[0] == completeRequest {
+		fmt.Fprint(stdout, complete(app, args[1:]))
+		return exitDone
+	}
 	args, err := arrange(app, args)
 	if err == nil {
 		err = app.Run(append([]string{app.Name}, args...))
@@ -75,7 +81,12 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 	return exitCannotRun
 }
 
+// The library shows a list flag as "--with PATH [ --with PATH ]", which makes
+// the help too wide to read.
+var flagHelp, repetition = cli.FlagStringer, regexp.MustCompile(` \[ -[^]]* \](\t.*)`)
+
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
+	cli.FlagStringer = func(f cli.Flag) string { return repetition.ReplaceAllString(flagHelp(f), "$1 (repeatable)") }
 	app := &cli.App{
 		Name:      "berth",
 		HelpName:  "berth",
@@ -89,6 +100,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
 		Commands: commands(),
 		Reader:   stdin, Writer: stdout, ErrWriter: stderr,
 
+		HideHelpCommand:           true,                         // arrange reads "help"
 		DisableSliceFlagSeparator: true,                         // paths and selectors hold commas
 		ExitErrHandler:            func(*cli.Context, error) {}, // the default one calls os.Exit
 	}

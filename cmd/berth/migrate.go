@@ -37,7 +37,7 @@ func migrate(c *cli.Context) error {
 		return err
 	}
 	defer j.Close()
-	res, err := j.Run()
+	res, err := j.run()
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,7 @@ func migrate(c *cli.Context) error {
 			return err
 		}
 	}
+	j.Close()
 	switch {
 	case c.Bool("diff") || !c.Bool("write") && !j.Single:
 		var elsewhere string
@@ -70,6 +71,7 @@ func write(j *job, res *convert.Result) (outcome string, err error) {
 	// A signal must not end the process while temporary files exist.
 	ctx, release := signal.NotifyContext(j.c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer release()
+	j.progress.step("writing")
 	written, err := j.Write(ctx, res.Files)
 	return report.Count(written, "file", "files") + " written", err
 }

@@ -27,6 +27,11 @@ func parseGlobs(patterns []string) (all globs) {
 
 func steps(name string) []string { return strings.Split(strings.TrimPrefix(name, "/"), "/") }
 
+// anchored returns the patterns that do not match at any depth.
+func (g globs) anchored() globs {
+	return slices.DeleteFunc(slices.Clone(g), func(glob []string) bool { return glob[0] == "**" })
+}
+
 func (g globs) match(name string) bool {
 	return name != "." && slices.ContainsFunc(g, func(glob []string) bool { return matchSteps(glob, steps(name)) })
 }

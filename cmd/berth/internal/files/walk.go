@@ -67,7 +67,7 @@ func (w *walker) start(name string, with bool) error {
 	}
 	w.top, w.visited = entry{name: name, real: real, with: with, via: real}, map[string]bool{}
 	// A hook passes files by name, so patterns count for those too.
-	if !with && w.exclude.match(w.fromCwd(name)) {
+	if !with && (w.excludedFromCwd(name) || !info.IsDir() && w.exclude.match(filepath.Base(name))) {
 		return nil
 	}
 	if !with {
@@ -169,12 +169,18 @@ func (w *walker) excluded(name string) bool {
 		return false
 	}
 	rel, _ := within(w.top.name, name)
-	return w.exclude.match(rel) || !w.top.with && w.exclude.match(w.fromCwd(name))
+	return w.exclude.match(rel) || !w.top.with && w.excludedFromCwd(name)
 }
 
-func (w *walker) fromCwd(name string) string {
-	if rel, ok := within(w.cwd, name); ok {
-		return rel
+// excludedFromCwd does not let "charts" match a folder that the whole input
+// happens to lie in, as with /home/me/charts/repo.
+func (w *walker) excludedFromCwd(name string) bool {
+	full := name
+	if !filepath.IsAbs(name) {
+		full = filepath.Join(w.cwd, name)
 	}
-	return filepath.ToSlash(filepath.Clean(name))
+	if rel, ok := within(w.cwd, full); ok && w.exclude.match(rel) {
+		return true
+	}
+	return w.exclude.anchored().match(filepath.ToSlash(filepath.Clean(name)))
 }
