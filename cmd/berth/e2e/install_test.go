@@ -58,10 +58,10 @@ func TestInstallFromGit(t *testing.T) {
 	}
 
 	// A module cache of its own keeps the made-up release out of the real one,
-	// which serves the dependencies.
+	// which serves the dependencies, already verified.
 	proxy := "file://" + succeed(t, "go", "env", "GOMODCACHE") + "/cache/download," + succeed(t, "go", "env", "GOPROXY")
 	succeed(t, "env", "GOBIN="+bin, "GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0",
-		"GOPROXY="+proxy, "GOPRIVATE="+modulePath, "GIT_ALLOW_PROTOCOL=file",
+		"GOPROXY="+proxy, "GOPRIVATE="+modulePath, "GONOSUMDB=*", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repo+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath,
 		"go", "install", modulePath+"/cmd/berth@"+releaseTag)
 	checkInstalled(t, filepath.Join(bin, "berth"))

@@ -15,15 +15,17 @@ func inParallel(n int, do func(i int) error) error {
 	errs := make([]error, n)
 	var next atomic.Int64
 	var group sync.WaitGroup
-	for range min(n, workers) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if errs[i] = do(i); errs[i] != nil {
-					next.Store(int64(n))
-				}
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if errs[i] = do(i); errs[i] != nil {
+				next.Store(int64(n))
 			}
-		})
+		}
 	}
+	for range min(n, workers) - 1 {
+		group.Go(work)
+	}
+	work()
 	group.Wait()
 	return cmp.Or(errs...)
 }

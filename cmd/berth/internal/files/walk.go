@@ -182,5 +182,6 @@ func (w *walker) excludedFromCwd(name string) bool {
 	if rel, ok := within(w.cwd, full); ok && w.exclude.match(rel) {
 		return true
 	}
-	return w.exclude.anchored().match(filepath.ToSlash(filepath.Clean(name)))
+	anchored := w.exclude.anchored()
+	return anchored.match(filepath.ToSlash(full)) || anchored.match(filepath.ToSlash(filepath.Clean(name)))
 }
