@@ -47,7 +47,11 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 
 // Close takes the progress line off the terminal. Run does so too; a command
 // that does not use Run calls Close before it prints.
-func (j *job) Close() { j.progress.stop() }
+func (j *job) Close() {
+	if j.progress != nil {
+		j.progress.stop()
+	}
+}
 
 // Run applies the rules. An input with nothing in it is an error, as it is
 // most often a wrong path or a pipe whose first command failed.

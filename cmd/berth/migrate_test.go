@@ -66,7 +66,7 @@ func TestExitCodes(t *testing.T) {
 		{"check", typedChe, exitDone},
 		{"check --strict", typedChe, exitDone},
 		{"check", legacyChe, exitFindings},
-		{"check --disable che-properties,leftovers", legacyChe, exitDone},
+		{"check --disable zone-classes,che-properties", legacyChe, exitDone},
 		{"check", invalidChe, exitFindings},
 		{"check", warnedObject, exitDone},
 		{"check --strict", warnedObject, exitFindings},

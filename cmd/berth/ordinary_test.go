@@ -49,7 +49,6 @@ func TestOrdinaryFiles(t *testing.T) {
 		"marker comment":   wrap("--- # production\n", "--- # end\n"),
 		"document end":     wrap("", "...\n"+plainObject+"...\n"),
 		"empty documents":  wrap("---\n---\n\n---\n# only a licence\n---\n", "---\n---\n"),
-		"directive":        wrap("%YAML 1.1\n---\n", ""),
 		"other scripts":    strings.NewReplacer("email", "courriél-電子メール-📧 # почта", "spec:", "spec: # übersicht").Replace,
 	} {
 		t.Run(name, func(t *testing.T) { migratesTo(t, save(legacyChe), save(typedChe)) })

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"unicode/utf8"
@@ -25,14 +26,7 @@ const window = 500
 // lines that surely correspond.
 func compare(before, after []string) []edit {
 	c := comparison{before: before, after: after}
-	var done pair
-	if max(len(before), len(after)) > window {
-		for _, a := range anchors(before, after) {
-			c.stretch(span{done.old, a.old}, span{done.new, a.new})
-			done = a
-		}
-	}
-	c.stretch(span{done.old, len(before)}, span{done.new, len(after)})
+	c.cut(span{0, len(before)}, span{0, len(after)}, 1, math.MaxInt)
 	return c.edits
 }
 
@@ -41,12 +35,30 @@ type comparison struct {
 	edits         []edit
 }
 
+// cut divides a long stretch at lines that occur at most limits[0] times in it,
+// then what is still long at those within the next limit.
+func (c *comparison) cut(old, new span, limits ...int) {
+	if max(old.len(), new.len()) <= window || len(limits) == 0 {
+		c.stretch(old, new)
+		return
+	}
+	start := pair{old.from, new.from}
+	for _, a := range anchors(c.before[old.from:old.to], c.after[new.from:new.to], limits[0]) {
+		c.cut(span{old.from, start.old + a.old}, span{new.from, start.new + a.new}, limits[1:]...)
+		old.from, new.from = start.old+a.old, start.new+a.new
+	}
+	c.cut(old, new, limits[1:]...)
+}
+
 // stretch compares a window at a time. Lines near a window's end may match
 // lines beyond it, so only the first half of its result is kept.
 func (c *comparison) stretch(old, new span) {
 	for {
 		for old.len() > 0 && new.len() > 0 && c.before[old.from] == c.after[new.from] {
 			old.from, new.from = old.from+1, new.from+1
+		}
+		for old.len() > 0 && new.len() > 0 && c.before[old.to-1] == c.after[new.to-1] {
+			old.to, new.to = old.to-1, new.to-1
 		}
 		if old.len() == 0 || new.len() == 0 {
 			c.add(edit{old, new})
@@ -103,29 +115,41 @@ func diffLines(before, after []string) []diffmatchpatch.Diff {
 // A pair is a line's index before and after.
 type pair struct{ old, new int }
 
-// anchors returns lines that occur once on each side, after the same line, and
-// keep their order. A comment that moved with its value is thus no anchor.
-func anchors(before, after []string) []pair {
-	type places struct{ count, at pair }
-	seen := make(map[string]places)
+// anchors pairs, in order, the occurrences of each line that both sides have
+// equally often and at most limit times. Each pair must follow the same line on
+// both sides, or the line is no anchor: it moved, or its counts agree by chance.
+func anchors(before, after []string, limit int) []pair {
+	type occurrences struct {
+		count  pair
+		next   int // the first in after that has no partner yet
+		unsure bool
+	}
+	lines, ofBefore := map[string]*occurrences{}, make([]*occurrences, len(before))
 	for i, line := range before {
-		p := seen[line]
-		p.count.old, p.at.old = p.count.old+1, i
-		seen[line] = p
+		if lines[line] == nil {
+			lines[line] = new(occurrences)
+		}
+		ofBefore[i] = lines[line]
+		ofBefore[i].count.old++
 	}
-	for i, line := range after {
-		if p, ok := seen[line]; ok {
-			p.count.new, p.at.new = p.count.new+1, i
-			seen[line] = p
+	following := make([]int, len(after))
+	for j, line := range slices.Backward(after) {
+		if o := lines[line]; o != nil {
+			o.count.new, o.next, following[j] = o.count.new+1, j, o.next
 		}
 	}
-	var unique []pair
-	for _, line := range before {
-		if p := seen[line]; p.count == (pair{1, 1}) && min(p.at.old, p.at.new) > 0 && before[p.at.old-1] == after[p.at.new-1] {
-			unique = append(unique, p.at)
+	var pairs []pair
+	for i, o := range ofBefore {
+		if o.count.old != o.count.new || o.count.old > limit {
+			continue
+		}
+		j := o.next
+		pairs, o.next = append(pairs, pair{i, j}), following[j]
+		if (i == 0) != (j == 0) || i > 0 && before[i-1] != after[j-1] {
+			o.unsure = true
 		}
 	}
-	return longestRising(unique)
+	return longestRising(slices.DeleteFunc(pairs, func(p pair) bool { return ofBefore[p.old].unsure }))
 }
 
 // longestRising returns the longest selection of pairs whose new indexes rise.
