@@ -92,7 +92,7 @@ func (s *survey) copiesOf(c *class, uses []Use) ([]*storagev1.StorageClass, *rul
 	case c.File.Role == manifest.Context:
 		f.Object, f.At = uses[0].Claim.Object, uses[0].Claim.At
 		f.Message = fmt.Sprintf("class %q %s; berth does not split a class that is given with --with", c.Name, s.danger(c, uses))
-		f.Advice = "add the class's manifest to the paths"
+		f.Advice = "add the class's manifest to the paths, or use a class with volumeBindingMode: WaitForFirstConsumer"
 		return nil, f
 	case c.invalid != nil:
 		err, f.Severity, f.Advice = c.invalid, rule.Error, "the API server refuses it too; a parameter that looks like a number or a boolean needs quotes"
@@ -108,8 +108,9 @@ func (s *survey) copiesOf(c *class, uses []Use) ([]*storagev1.StorageClass, *rul
 	default:
 		return copies, nil
 	}
-	f.Message = fmt.Sprintf("class %q cannot be split by zone: %v", c.Name, err)
+	f.Message = fmt.Sprintf("this class cannot be split by zone: %v", err)
 	if c.File.Role != manifest.Subject {
+		f.Message = fmt.Sprintf("class %q cannot be split by zone: %v", c.Name, err)
 		f.Object, f.At = uses[0].Claim.Object, uses[0].Claim.At
 	}
 	return nil, f

@@ -95,7 +95,9 @@ func (u Use) Volumes(class *storagev1.StorageClass, key string) (volumes []Volum
 }
 
 // Strands reports whether v is known to lie where the pods of u cannot run.
-func (u Use) Strands(v Volume) bool { return v.Zone != "" && !slices.Contains(u.Zones, v.Zone) }
+func (u Use) Strands(v Volume) bool {
+	return v.Zone != "" && !u.hasPlaceholder() && !slices.Contains(u.Zones, v.Zone)
+}
 
 // candidates returns what the provisioner chooses among, if that is zones alone.
 func candidates(class *storagev1.StorageClass, key string) []string {
@@ -106,7 +108,10 @@ func candidates(class *storagev1.StorageClass, key string) []string {
 			}
 		}
 	}
-	return generators.ClassZones(class, key)
+	if zones := generators.ClassZones(class, key); !slices.ContainsFunc(zones, manifest.HasPlaceholder) {
+		return zones
+	}
+	return nil
 }
 
 // choose picks a zone as external-provisioner does. It hashes only the last

@@ -43,7 +43,7 @@ func (s *survey) danger(c *class, uses []Use) string {
 			pods[[2]string{u.Group.Object.Namespace, v.Pod}] = true
 			who := "pod " + v.Pod
 			if v.Pod == "" {
-				who = "the pods of " + u.Group.Object.String()
+				who = u.Group.Object.String()
 			}
 			if first == "" {
 				first = fmt.Sprintf("%s, which must run in %s, would get a volume in %s and stay Pending", who, strings.Join(u.Zones, " or "), v.Zone)
@@ -56,7 +56,7 @@ func (s *survey) danger(c *class, uses []Use) string {
 	case 1:
 		return cause + first
 	}
-	return cause + fmt.Sprintf("%s, as would %d more", first, len(pods)-1)
+	return cause + fmt.Sprintf("%s (%d pods in all)", first, len(pods))
 }
 
 func (s *survey) describeSplit(c *class, added []string, uses []Use, fix []manifest.Edit) rule.Finding {

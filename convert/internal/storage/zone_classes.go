@@ -139,7 +139,7 @@ func (s *survey) mark(flag string, names []string, set func(*class)) {
 			}
 		}
 		if given == nil {
-			s.Report(missingClass(flag, name, known, elsewhere))
+			s.Report(s.missingClass(flag, name, known, elsewhere))
 		}
 		for _, o := range given {
 			if !s.Ignores(o) {
@@ -154,7 +154,7 @@ func (s *survey) mark(flag string, names []string, set func(*class)) {
 	}
 }
 
-func missingClass(flag, name string, known []string, elsewhere []*manifest.Object) rule.Finding {
+func (s *survey) missingClass(flag, name string, known []string, elsewhere []*manifest.Object) rule.Finding {
 	f := rule.Finding{
 		Severity: rule.Error,
 		Message:  fmt.Sprintf("%s: the input has no StorageClass %q", flag, name),
@@ -165,8 +165,14 @@ func missingClass(flag, name string, known []string, elsewhere []*manifest.Objec
 		f.Advice = "add that file to the paths"
 	} else if near := rule.Nearest(name, known); near != "" {
 		f.Advice = fmt.Sprintf("did you mean %q?", near)
+	} else if i := slices.IndexFunc(s.Files(), isClassTemplate); i >= 0 {
+		f.Advice = s.Files()[i].Name + " is a template, which berth never edits; render it, and run berth on the result"
 	}
 	return f
+}
+
+func isClassTemplate(f *manifest.File) bool {
+	return f.Form == manifest.Template && strings.Contains(f.Text, "kind: StorageClass")
 }
 
 func (s *survey) collectUses() {
