@@ -23,7 +23,7 @@ func generateCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			generateNamespaceCommand(),
 
-			// storage-classes
+			generateStorageClassesCommand(),
 
 			generateTemplateSelectorCommand(),
 		},

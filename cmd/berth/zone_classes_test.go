@@ -33,6 +33,11 @@ func TestM3DBGetsTheClassesThatWorked(t *testing.T) {
 		t.Error(difference(want, got))
 	}
 	berth(got, "check", "--strict", "-").expect(t, exitDone)
+	for _, file := range []string{input, got} {
+		if only := berth(file, "generate", "storage-classes", "-").expect(t, exitDone).stdout; only != classes {
+			t.Error(difference(classes, only))
+		}
+	}
 }
 
 func TestOnlyM3DBGroupsLeaveTheSharedClass(t *testing.T) {
