@@ -64,6 +64,7 @@ func (j *job) run() {
 
 	before := *j.doc
 	whole := newEditor(&Object{Root: j.doc.root})
+	hasLoneCR := strings.Count(j.doc.text, "\r") > strings.Count(j.doc.text, "\r\n")
 	var objects []*Object
 	var accepted []*editor
 	for _, o := range j.doc.objects {
@@ -75,6 +76,9 @@ func (j *job) run() {
 		trail := whole.walk(o.path, nil, nil)
 		if trail == nil || trail[len(trail)-1].value.node != o.Root {
 			ed.refuseShared(nil)
+		}
+		if hasLoneCR {
+			ed.refuse(nil, "the file has lines that end in a bare carriage return", "save it with LF or CRLF line ends")
 		}
 		if ed.err != nil {
 			j.refused = append(j.refused, ed.err)
@@ -138,8 +142,7 @@ func (ed *editor) unsupported() *EditError {
 			at = ed.edits[0].From
 		}
 	}
-	ed.refuse(at, "the YAML around it has a form that berth cannot edit safely, such as a tag or a \"? key\"",
-		"write that part in ordinary block style, or make the change by hand")
+	ed.refuseForm(at)
 	return ed.err
 }
 

@@ -35,6 +35,11 @@ func (ed *editor) refuseShared(at Path) {
 		"write the value out in full in each place, then run berth again")
 }
 
+func (ed *editor) refuseForm(at Path) {
+	ed.refuse(at, `the YAML around it has a form that berth cannot edit safely, such as a tag or a "? key"`,
+		"write that part in ordinary block style, or make the change by hand")
+}
+
 func (ed *editor) apply(e Edit) {
 	switch e.Op {
 	case OpCopy:
@@ -78,6 +83,9 @@ func (ed *editor) walk(path Path, create *Edit, near []*slot) []*slot {
 			return nil
 		case d.node.kind == aliasKind || n.shared:
 			ed.refuseShared(path[:i])
+			return nil
+		case n.odd:
+			ed.refuseForm(path[:i])
 			return nil
 		case !n.IsMap() && (!n.IsList() || !isIndex):
 			if create != nil {
@@ -196,7 +204,7 @@ func (ed *editor) assign(s *slot, value *Node, at Path) {
 	if d.result().Equal(value) {
 		return
 	}
-	if d.node.kind != value.kind || len(value.kids) == 0 || d.node.shared || d.node.IsMap() && d.node.merged() != nil {
+	if d.node.kind != value.kind || len(value.kids) == 0 || d.node.shared || d.node.odd || d.node.IsMap() && d.node.merged() != nil {
 		ed.release(s, at)
 		if !d.fresh {
 			s.replaced = d

@@ -41,6 +41,7 @@ type Node struct {
 	kind       nodeKind
 	style      style
 	shared     bool  // an alias refers to it
+	odd        bool  // a map with a "? key", or a pair without braces
 	line       int32 // in the input, whatever has been edited since
 	start, end int32 // in the document's current text; start includes anchor and tag
 	text       string

@@ -89,6 +89,33 @@ func (o *Object) LastLine() (line int) {
 	return line
 }
 
+// Encrypted reports whether SOPS has sealed the object, so that no edit can be made.
+func (o *Object) Encrypted() bool { return o.Root.Get("sops", "mac").IsSet() }
+
+// As returns a stand-in for o that has another value, for reading only. Each
+// part of the value gets the line of the same path in o.
+func (o *Object) As(value *Node) *Object {
+	other := *o
+	other.bind(NewNode(value), o.path, typeMeta{o.APIVersion, value.Get("kind").Text()})
+	other.Root.takeLines(o.Root, o.Root.line)
+	return &other
+}
+
+func (n *Node) takeLines(from *Node, line int32) {
+	n.line = line
+	for i, kid := range n.kids {
+		step := Path{}.Index(i)[0]
+		if n.IsMap() {
+			step = n.kids[i-i%2].text
+		}
+		if mark, child := from.step(step); child != nil {
+			kid.takeLines(child, mark.line)
+		} else {
+			kid.takeLines(nil, line)
+		}
+	}
+}
+
 // Changed reports whether a fix made or edited the object.
 func (o *Object) Changed() bool { return o.Source != nil || len(o.Edits) > 0 }
 

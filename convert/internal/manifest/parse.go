@@ -202,6 +202,9 @@ func (c *converter) collection(n *Node, y *yaml.Node, depth int) {
 		if n.kind == mapKind && i%2 == 0 && child.Tag == yaml.MergeTag {
 			n.kids[i].kind = mergeKind
 		}
+		if n.kind == mapKind && i%2 == 0 && !c.isSimpleKey(n.kids[i], y.Style&yaml.FlowStyle != 0) {
+			n.odd = true
+		}
 	}
 	if y.Style&yaml.FlowStyle == 0 {
 		return
@@ -214,7 +217,18 @@ func (c *converter) collection(n *Node, y *yaml.Node, depth int) {
 			at = c.skipBlank(at + 1)
 		}
 		n.end = int32(min(at+1, len(c.source)))
+	} else {
+		n.odd = true
 	}
+}
+
+func (c *converter) isSimpleKey(key *Node, inFlow bool) bool {
+	before := int(key.start) - 1
+	for c.byteAt(before) == ' ' {
+		before--
+	}
+	after := int(key.end) + len(c.indent(int(key.end)))
+	return key.start < key.end && len(key.target().kids) == 0 && c.byteAt(before) != '?' && (inFlow || c.byteAt(after) == ':')
 }
 
 // offsets turns the library's positions, which count runes, into byte offsets.

@@ -190,7 +190,7 @@ func (p *printer) newMember(s *slot, inMap bool, column int, in indents) string 
 		text := p.memberBody(from, l)
 		if inMap {
 			key := source(text).skipBlank(0)
-			text = text[:key] + opener + text[key+l.value-l.start:]
+			text = text[:key] + opener + source(text).slice(key+l.value-l.start, len(text))
 		}
 		if !from.dropComments {
 			text = p.slice(l.head, l.line) + text

@@ -112,7 +112,7 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 
 var fuzzSeeds = []string{
 	"a: 1\n---\nb: [1, {c: d}]\n...\n# end", `{"a": [1]} {"b": "\ud83d\ude00"}`, "- a: |+\n    x\n\n  b: &x !!str y\n- *x\n",
-	"? a\n: b\n", "a:\r\n- - 1 # c\r\n  -\r\n", "kind: List\nitems:\n- {a: }\n- b: >2\n     x\n", "a: 1\rb: \u2028 2\n",
+	"? a\n: b\n", "?", "a:\r\n- - 1 # c\r\n  -\r\n", "kind: List\nitems:\n- {a: }\n- b: >2\n     x\n", "a: 1\rb: \u2028 2\n",
 }
 
 func FuzzSplit(f *testing.F) {

@@ -12,7 +12,12 @@ func (s source) byteAt(at int) byte {
 	return s[at]
 }
 
-func (s source) slice(from, to int) string { return string(s[from:to]) }
+// slice is empty where offsets cross, as they can in YAML that the printer
+// misjudges. Parsing its output again then refuses the edit.
+func (s source) slice(from, to int) string {
+	to = min(to, len(s))
+	return string(s[min(from, to):to])
+}
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
 

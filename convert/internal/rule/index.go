@@ -31,6 +31,7 @@ const (
 // and encrypted files are not in it. It is safe for concurrent use.
 type Index struct {
 	files   []*manifest.File
+	build   string // if set, the only one that counts
 	objects []*manifest.Object
 	byKind  map[manifest.Kind][]*manifest.Object
 	names   sync.Map // Kind to func() *names
@@ -45,13 +46,39 @@ func NewIndex(files []*manifest.File) *Index {
 			continue
 		}
 		for _, o := range f.Objects() {
-			if o.Kind != (manifest.Kind{}) {
-				x.objects = append(x.objects, o)
-				x.byKind[o.Kind] = append(x.byKind[o.Kind], o)
-			}
+			x.add(o)
 		}
 	}
 	return x
+}
+
+func (x *Index) add(o *manifest.Object) {
+	if o.Kind != (manifest.Kind{}) && !o.Encrypted() {
+		x.objects = append(x.objects, o)
+		x.byKind[o.Kind] = append(x.byKind[o.Kind], o)
+	}
+}
+
+// Build returns the index of one kustomize build, which yields objects. It
+// keeps what x knows of the cluster from outside any build.
+func (x *Index) Build(name string, objects []*manifest.Object) *Index {
+	b := &Index{files: x.files, build: name, byKind: map[manifest.Kind][]*manifest.Object{}}
+	for _, o := range objects {
+		b.add(o)
+	}
+	for _, o := range x.objects {
+		if o.File.Role == manifest.Context || len(o.File.Builds) == 0 && slices.Contains(clusterState, o.Kind) {
+			b.add(o)
+		}
+	}
+	return b
+}
+
+func (x *Index) buildsOf(o *manifest.Object) []string {
+	if x.build != "" {
+		return []string{x.build}
+	}
+	return o.File.Builds
 }
 
 // Files returns every file, of any form and role.
@@ -80,7 +107,7 @@ func (x *Index) Find(from *manifest.Object, kind manifest.Kind, namespace, name 
 	if rivals == nil {
 		return nil, nil
 	}
-	found, doubts = rivals.choose(from.File)
+	found, doubts = rivals.choose(from.File, x.buildsOf(from))
 	if found != nil && x.hasNearerTwin(from, found) {
 		return nil, []*manifest.Object{found}
 	}
@@ -103,13 +130,13 @@ func (x *Index) hasNearerTwin(from, found *manifest.Object) bool {
 // objects often get the same slice, so do not modify it.
 func (x *Index) Near(from *manifest.Object, kind manifest.Kind) []*manifest.Object {
 	n := x.namesOf(kind)
-	key := nearKey{kind: kind, builds: strings.Join(from.File.Builds, "\x00"), site: site(from.File)}
+	key := nearKey{kind: kind, builds: strings.Join(x.buildsOf(from), "\x00"), site: site(from.File)}
 	if n.contested {
 		key.file = from.File
 	}
 	return once(&x.near, key, func() (near []*manifest.Object) {
 		for _, rivals := range n.inOrder {
-			if o, _ := rivals.choose(from.File); o != nil {
+			if o, _ := rivals.choose(from.File, x.buildsOf(from)); o != nil {
 				near = append(near, o)
 			}
 		}

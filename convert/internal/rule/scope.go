@@ -49,26 +49,26 @@ func (r *rivals) sort() {
 
 // choose returns the rival that goes with from, or else those in doubt. What
 // is being deployed counts before what --with says is there already.
-func (r *rivals) choose(from *manifest.File) (*manifest.Object, []*manifest.Object) {
+func (r *rivals) choose(from *manifest.File, builds []string) (*manifest.Object, []*manifest.Object) {
 	if only := r.all[0]; len(r.all) == 1 && (only.File == from || only.File.Role == manifest.Context) {
 		return only, nil
 	}
 	r.sort()
 	var candidates []*manifest.Object
-	for _, build := range from.Builds {
+	for _, build := range builds {
 		for _, o := range r.byBuild[build] {
 			if !slices.Contains(candidates, o) {
 				candidates = append(candidates, o)
 			}
 		}
 	}
-	if len(candidates) == 1 && !includes(candidates[0].File.Builds, from.Builds) {
+	if len(candidates) == 1 && !includes(candidates[0].File.Builds, builds) {
 		return nil, candidates // some build has from without it
 	}
 	if len(candidates) == 0 && from.Role == manifest.Context && len(r.context) == 0 && len(r.all) == 1 {
 		candidates = r.all
 	}
-	if len(candidates) == 0 && (len(from.Builds) == 0 || slices.Contains(clusterState, r.all[0].Kind)) {
+	if len(candidates) == 0 && (len(builds) == 0 || slices.Contains(clusterState, r.all[0].Kind)) {
 		_, candidates = r.nearest(from)
 		candidates = sameSite(candidates, from)
 	}
