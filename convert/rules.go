@@ -29,7 +29,7 @@ func rules(c Config) []rule.Rule {
 
 		// placement
 
-		// leftovers
+		che.Leftovers(c.cheMinor()),
 
 		// overlays
 	}

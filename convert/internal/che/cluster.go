@@ -4,7 +4,9 @@ package che
 
 import (
 	"cmp"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 )
@@ -113,7 +115,7 @@ func specPaths(paths ...string) (all []manifest.Path) {
 
 // AsCluster returns o as a Cluster, if it is one in a version that berth knows.
 func AsCluster(o *manifest.Object) (Cluster, bool) {
-	if !slices.Contains(ClusterKinds, o.Kind) {
+	if !slices.Contains(ClusterKinds, o.Kind) || o.Kind == manifest.Bare && isValuesFile(o.File) {
 		return Cluster{}, false
 	}
 	present := func(p manifest.Path) bool { return o.Get(p) != nil }
@@ -123,6 +125,13 @@ func AsCluster(o *manifest.Object) (Cluster, bool) {
 		}
 	}
 	return Cluster{}, false
+}
+
+// isValuesFile reports whether f is named as Helm's values are. Those may look
+// like a patch, but only the chart knows what becomes of them.
+func isValuesFile(f *manifest.File) bool {
+	name := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
+	return strings.HasPrefix(name, "values") || strings.HasSuffix(name, "values")
 }
 
 // IsV2 reports whether the cluster is written in v2.

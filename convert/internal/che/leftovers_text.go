@@ -9,8 +9,6 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
-const leftoversID = "leftovers"
-
 // A mention is a place that sets a property which has a typed field.
 type mention struct {
 	name     string // as written

@@ -171,25 +171,25 @@ func (m *propertyMigration) comment(s propertySetting) {
 }
 
 func (m *propertyMigration) adviser() propertyAdviser {
-	delimiter, _ := m.delimiter()
-	return propertyAdviser{layout: m.Layout, release: m.Release, strategy: m.strategy(), delimiter: delimiter, cluster: m.Object}
+	return propertyAdviser{layout: m.Layout, release: m.Release, strategy: m.strategy(), delimiter: m.delimiter(), cluster: m.Object}
 }
 
-// delimiter returns what separates the names in an authorization list.
-func (m *propertyMigration) delimiter() (delimiter string, known bool) {
+// delimiter returns what separates the names in an authorization list, or ""
+// if that is not known.
+func (m *propertyMigration) delimiter() string {
 	own := selectSettings(m.settings, delimiterProperty)
 	if own == nil || m.Release != 0 && m.Release < delimiterSince {
-		return ",", true
+		return ","
 	}
 	s, rival := own.inForce()
 	text := s.value.Text()
 	if s.indirect || rival != nil || manifest.HasPlaceholder(text) || otherVariable.MatchString(text) {
-		return ",", false
+		return ""
 	}
 	if text == "" || text == "NULL" {
-		return ",", true
+		return ","
 	}
-	return text, true
+	return text
 }
 
 // strategy returns the effective storage strategy after the fixes so far.

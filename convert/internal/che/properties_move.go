@@ -61,8 +61,8 @@ func (mv propertyMove) convert() propertyOutcome {
 	if p.merging == onlyIfEqual {
 		return mv.deleteIfEqual()
 	}
-	delimiter, known := mv.delimiter()
-	if p.merging == allOrNone && !known {
+	delimiter := mv.delimiter()
+	if p.merging == allOrNone && delimiter == "" {
 		return mv.leftover("the delimiter of its list is not known")
 	}
 	r, err := p.read(text, delimiter)
@@ -123,7 +123,7 @@ func (mv propertyMove) isIgnored() bool {
 	if p.merging == allOrNone {
 		return !mv.inEnv && mv.Has(authorizationBlock)
 	}
-	return p.standing == ignoredByChe && (mv.Release == 0 || mv.Release > max(p.workedUntil, lastOldEngine))
+	return p.isIgnoredBy(mv.Release)
 }
 
 func (mv propertyMove) effectToday() string {
@@ -182,7 +182,7 @@ func (mv propertyMove) addCautions(f *rule.Finding, value *manifest.Node, surpri
 	if name := anyPlaceholder.FindString(mv.value.Text()); name != "" {
 		cautions = append(cautions, fmt.Sprintf("Che no longer fills in %s, so another tool must, and a number or boolean put there would not stay a string", name))
 	}
-	if cautions = slices.DeleteFunc(cautions, isBlank); len(cautions) > 0 {
+	if cautions = slices.DeleteFunc(cautions, isBlankClause); len(cautions) > 0 {
 		f.Severity, f.Advice = rule.Warning, joinClauses(append([]string{f.Advice}, cautions...)...)
 	}
 }
@@ -308,8 +308,8 @@ func uniteLists(a, b *manifest.Node) *manifest.Node {
 	return manifest.NewNode(all)
 }
 
-func isBlank(s string) bool { return s == "" }
+func isBlankClause(s string) bool { return s == "" }
 
 func joinClauses(clauses ...string) string {
-	return strings.Join(slices.DeleteFunc(clauses, isBlank), "; ")
+	return strings.Join(slices.DeleteFunc(clauses, isBlankClause), "; ")
 }

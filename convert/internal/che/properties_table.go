@@ -231,6 +231,10 @@ func (p *property) fieldsIn(l *Layout) []typedField {
 // hasField reports whether the property is migrated or gets a suggestion.
 func (p *property) hasField() bool { return len(p.v2) > 0 }
 
+func (p *property) isIgnoredBy(release int) bool {
+	return p.standing == ignoredByChe && (release == 0 || release > max(p.workedUntil, lastOldEngine))
+}
+
 func (p *property) followsStrategy() bool { return p.hasField() && p.v2[0].strategy != "" }
 
 func (f typedField) suits(strategy string) bool { return f.strategy == "" || f.strategy == strategy }

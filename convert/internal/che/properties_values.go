@@ -54,13 +54,16 @@ func isUnsetText(text string) bool {
 	return text == "" || text == "NULL"
 }
 
-// read converts the property's text. Delimiter separates an authorization list.
+// read converts the property's text. Delimiter separates an authorization list,
+// and is "" if it is not known.
 func (p *property) read(text, delimiter string) (reading, error) {
 	hasPlaceholder := manifest.HasPlaceholder(text)
 	switch {
 	case isUnsetText(text) || p.form.read == nil:
 		return reading{}, nil
 	case manifest.IsPlaceholder(text), hasPlaceholder && !p.form.textual, strings.ContainsAny(text, "${<") && otherVariable.MatchString(text):
+		return reading{}, errUnfilled
+	case p.merging == allOrNone && delimiter == "":
 		return reading{}, errUnfilled
 	case p.merging == allOrNone:
 		return splitNames(text, delimiter)
