@@ -20,7 +20,7 @@ var sampleFindings = []convert.Finding{
 func TestText(t *testing.T) {
 	const want = `./my dir/a.yaml:3: info: StatefulSet db/pg: split [zone-classes, fix]
     apply it
-b.yaml:1: error: odd \x1b[2J
+b.yaml: error: odd \x1b[2J
     b.yaml:1: text [syntax]
 berth: warning: no such class [zone-classes]
 `
