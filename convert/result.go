@@ -100,7 +100,7 @@ func export(f rule.Finding) Finding {
 // result presents a finished attempt. The errors of earlier attempts stay:
 // a fix that was held back because of one no longer causes it.
 func (a *attempt) result(earlier []Finding) *Result {
-	r := &Result{Findings: []Finding{}, Summary: Summary{Overlays: a.proven}}
+	r := &Result{Findings: []Finding{}, Summary: Summary{Overlays: a.repo.Proven}}
 	seen := make(map[Finding]bool, len(a.findings))
 	for _, f := range slices.Concat(a.exported(), earlier) {
 		if seen[f] {
@@ -118,10 +118,10 @@ func (a *attempt) result(earlier []Finding) *Result {
 		}
 	}
 	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
-		return cmp.Or(cmp.Compare(order[x.File], order[y.File]), cmp.Compare(x.Line, y.Line))
+		return cmp.Or(cmp.Compare(order[x.File], order[y.File]), cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line))
 	})
 
-	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.unsafe
+	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven
 	for _, f := range a.subjects {
 		out := Output{Name: f.Name, Data: f.Data}
 		if write && f.Changed() {

@@ -4,12 +4,13 @@ import (
 	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/fluid"
+	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
 )
 
-// rules returns every rule, in the order in which they run.
-func rules(c Config) []rule.Rule {
+// fixingRules run first, in this order.
+func fixingRules(c Config) []rule.Rule {
 	return []rule.Rule{
 		// che-v2
 
@@ -24,14 +25,19 @@ func rules(c Config) []rule.Rule {
 		fluid.Affinity(fluid.Mode(c.FluidAffinity)),
 
 		crownlabs.TemplateSelector(c.templateOptions()),
+	}
+}
 
+// checkingRules run once all fixes are made.
+func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
+	return []rule.Rule{
 		// schema
 
 		// placement
 
 		che.Leftovers(c.cheMinor()),
 
-		// overlays
+		overlay.Proof(repo),
 	}
 }
 
@@ -46,7 +52,7 @@ type Rule struct {
 
 // Rules lists the rules in the order in which they run.
 func Rules() (list []Rule) {
-	for _, r := range rules(Config{}) {
+	for _, r := range append(fixingRules(Config{}), checkingRules(Config{}, nil)...) {
 		list = append(list, Rule{r.ID, r.Default, r.Doc})
 	}
 	return list

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 )
 
@@ -32,6 +33,7 @@ func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
 	held := map[objectID]bool{}
 	for {
 		a = &attempt{cfg: cfg, in: in, held: held}
+		a.holds = func(o *manifest.Object) bool { return len(held) > 0 && held[a.id(o)] }
 		a.read()
 		a.runRules()
 		if !cfg.KeepGoing || !a.holdBack() {
@@ -46,13 +48,15 @@ type attempt struct {
 	cfg      Config
 	in       Input
 	subjects []*manifest.File
-	files    []*manifest.File
+	context  []*manifest.File
+	files    []*manifest.File // those two, and the rest of their kustomize builds
+	repo     *overlay.Repo
+	index    *rule.Index // nil once a fix has outdated it
 	findings []rule.Finding
-	proven   int
 
-	held   map[objectID]bool
-	ids    map[*manifest.Object]objectID
-	unsafe bool // an error could not be kept apart from the fixes
+	held  map[objectID]bool
+	ids   map[*manifest.Object]objectID
+	holds func(*manifest.Object) bool // whether its fixes are held back
 }
 
 // An objectID names an object in every attempt.
@@ -64,11 +68,16 @@ type objectID struct {
 func (a *attempt) read() {
 	a.in.step("reading")
 	a.subjects, a.files = a.in.read()
-	a.ids = map[*manifest.Object]objectID{}
+	a.context = a.files[len(a.subjects):]
+	a.repo = overlay.Load(a.files, a.in.Disk, a.in.Roots, a.overlayRules())
 	for _, f := range a.files {
 		for _, e := range f.Errors {
 			a.report(rule.Finding{Rule: syntaxRule, Severity: rule.Error, File: f, Line: e.Line, Message: e.Message, Advice: e.Advice})
 		}
+	}
+	a.files = slices.Concat(a.files, a.repo.Outside())
+	a.ids = map[*manifest.Object]objectID{}
+	for _, f := range a.files {
 		for i, o := range f.Objects() {
 			a.ids[o] = objectID{f.Name, i}
 			a.checkIgnores(o)
@@ -90,14 +99,34 @@ func (a *attempt) checkIgnores(o *manifest.Object) {
 func (a *attempt) report(f rule.Finding) { a.findings = append(a.findings, f.Placed()) }
 
 func (a *attempt) runRules() {
-	index := rule.NewIndex(a.files)
-	for _, r := range rules(a.cfg) {
+	a.run(fixingRules(a.cfg))
+	for _, f := range a.findings {
+		if f.Severity == rule.Error && f.Object != nil {
+			a.repo.Fail(f.Object)
+		}
+	}
+	a.in.step("patches")
+	for _, f := range a.repo.Rewrite() {
+		a.report(f)
+	}
+	a.run(checkingRules(a.cfg, a.repo))
+}
+
+func (a *attempt) run(rules []rule.Rule) {
+	for _, r := range rules {
 		if slices.Contains(a.cfg.Disable, r.ID) {
 			continue
 		}
 		a.in.step(r.ID)
-		if a.apply(r.ID, rule.Run(r, index, a.cfg.Check)) {
-			index = rule.NewIndex(a.files)
+		if a.index == nil {
+			a.index = rule.NewIndex(a.files)
+		}
+		run := rule.Run
+		if r.Judge {
+			run = a.repo.Judge
+		}
+		if a.apply(r.ID, run(r, a.index, a.cfg.Check)) {
+			a.index = nil
 		}
 	}
 }
@@ -131,17 +160,17 @@ func (a *attempt) id(o *manifest.Object) objectID {
 	return a.ids[o]
 }
 
-// holdBack notes the objects with an error, and reports whether one of them
-// took part in a fix, so that the attempt must be made again.
+// holdBack notes the objects with an error, and reports whether there is a new
+// one among them, so that the attempt must be made again.
 func (a *attempt) holdBack() (again bool) {
 	for _, f := range a.findings {
-		if f.Severity == rule.Error && f.Object != nil {
-			a.held[a.id(f.Object)] = true
+		if f.Severity == rule.Error && f.Object != nil && !a.holds(f.Object) {
+			a.held[a.id(f.Object)], again = true, true
 		}
 	}
-	return slices.ContainsFunc(a.findings, a.isHeld)
+	return again
 }
 
 func (a *attempt) isHeld(f rule.Finding) bool {
-	return len(a.held) > 0 && slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.held[a.id(e.Object)] })
+	return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.holds(e.Object) })
 }

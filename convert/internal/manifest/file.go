@@ -189,8 +189,10 @@ func (f *File) Bytes() []byte {
 	for _, d := range f.docs {
 		b = append(b, d.text...)
 	}
-	if f.unterminated() {
-		b = bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
+	// A blank last line keeps its break, as it may be part of a "|+" block.
+	cut := bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
+	if f.unterminated() && !bytes.HasSuffix(cut, []byte("\n")) {
+		return cut
 	}
 	return b
 }

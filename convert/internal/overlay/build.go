@@ -1,0 +1,116 @@
+package overlay
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// kustomize keeps its OpenAPI schema in a global.
+var kustomizeLock sync.Mutex
+
+// withKustomize runs code of kustomize, which panics on some malformed input.
+func withKustomize(run func() error) (err error) {
+	kustomizeLock.Lock()
+	defer kustomizeLock.Unlock()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("kustomize gave up: %v", p)
+		}
+	}()
+	return run()
+}
+
+// A builder is the file system that kustomize sees for one build. It can only
+// be read.
+type builder struct {
+	filesys.FileSystem // empty; it stands in for the methods that a build never calls
+	*Repo
+	side    side
+	edited  bool
+	partial bool
+	// bare leaves out the steps that fail when they name a missing object.
+	bare    bool
+	matched map[*patch]bool
+}
+
+func (b *builder) build(k *kustomization) (objects []*manifest.Node, err error) {
+	b.FileSystem = filesys.MakeFsInMemory()
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = types.LoadRestrictionsNone // as Flux builds
+	err = withKustomize(func() error {
+		built, err := krusty.MakeKustomizer(options).Run(b, toKustomize(k.dir))
+		if err != nil {
+			return err
+		}
+		for _, res := range built.Resources() {
+			n, err := fromKustomize(&res.RNode)
+			if err != nil {
+				return err
+			}
+			objects = append(objects, n)
+		}
+		return nil
+	})
+	return objects, err
+}
+
+func toKustomize(name string) string { return filepath.FromSlash(path.Join("/", name)) }
+
+func (b *builder) fromKustomize(name string) string { return b.disk.resolve(filepath.ToSlash(name)) }
+
+func (b *builder) ReadFile(name string) ([]byte, error) {
+	names := konfig.RecognizedKustomizationFileNames()
+	if k := b.byDir[b.fromKustomize(filepath.Dir(name))]; k != nil && slices.Contains(names, filepath.Base(name)) {
+		if filepath.Base(name) != names[0] {
+			return nil, fs.ErrNotExist
+		}
+		return b.offline(k)
+	}
+	if slices.Contains(names, filepath.Base(name)) {
+		return nil, fs.ErrNotExist // one that we could not read has not been made safe
+	}
+	resolved := b.fromKustomize(name)
+	f := b.disk.files[resolved]
+	switch {
+	case f == nil:
+		return b.disk.bytes(resolved)
+	case len(f.Errors) > 0:
+		// kustomize expands aliases without a limit.
+		return nil, fmt.Errorf("%s: %w", f.Name, f.Errors[0])
+	case b.edited && f.Changed():
+		return f.Bytes(), nil
+	}
+	return []byte(f.Text), nil
+}
+
+func (b *builder) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	resolved := b.fromKustomize(name)
+	switch isFile, isDir := b.disk.stat(resolved); {
+	case isDir:
+		return filesys.ConfirmedDir(toKustomize(resolved)), "", nil
+	case isFile:
+		return filesys.ConfirmedDir(toKustomize(path.Dir(resolved))), path.Base(resolved), nil
+	}
+	return "", "", &fs.PathError{Op: "open", Path: b.disk.name(resolved), Err: fs.ErrNotExist}
+}
+
+func (b *builder) IsDir(name string) bool {
+	_, isDir := b.disk.stat(b.fromKustomize(name))
+	return isDir
+}
+
+func (b *builder) Exists(name string) bool {
+	isFile, isDir := b.disk.stat(b.fromKustomize(name))
+	return isFile || isDir
+}

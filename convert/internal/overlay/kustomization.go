@@ -1,0 +1,244 @@
+package overlay
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// A kustomization is a folder with a kustomization file.
+type kustomization struct {
+	dir      string
+	name     string // of the folder, for findings
+	object   *manifest.Object
+	included bool
+	loading  bool
+	opened   bool
+
+	resources  []reference
+	components []reference
+	entries    []*entry // in the order in which kustomize applies them
+	plugins    []string // the files of generators and transformers
+	leftOut    []omission
+}
+
+// A reference is an item of resources or components that is on the disk.
+type reference struct {
+	path  string
+	inner *kustomization // if it is a folder
+	file  *manifest.File // if it is a file, once the kustomization is open
+}
+
+// An omission is a part of a build that berth does not fetch or run.
+type omission struct {
+	at   manifest.Path
+	what string
+}
+
+// An entry is an item of one of the lists of patches.
+type entry struct {
+	owner  *manifest.Object // the kustomization, or a Flux or Argo CD object
+	at     manifest.Path
+	path   string        // of the patch file, unless the patch is inline
+	inline manifest.Path // of the patch text
+	late   bool          // applied after names have changed
+
+	file    *manifest.File
+	patches []*patch
+}
+
+func (k *kustomization) isComponent() bool { return k.object.Kind.Name == types.ComponentKind }
+
+// kustomizationIn returns the kustomization of a folder, or nil if it has none
+// that can be read.
+func (r *Repo) kustomizationIn(dir string) *kustomization {
+	if k, seen := r.byDir[dir]; seen {
+		return k
+	}
+	r.byDir[dir] = nil
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
+		f := r.disk.manifest(r.disk.locate(dir, base))
+		if f == nil || f.Form != manifest.Plain || len(f.Objects()) == 0 {
+			continue
+		}
+		// Flux has a kind of the same name, often kept in a file of the same name.
+		if o := f.Objects()[0]; o.Kind.Group == "" || o.Kind.Group == "kustomize.config.k8s.io" {
+			k := &kustomization{dir: dir, name: r.disk.name(dir), object: o, loading: true}
+			r.byDir[dir] = k
+			r.readReferences(k)
+			k.loading = false
+			return k
+		}
+	}
+	return nil
+}
+
+func (r *Repo) readReferences(k *kustomization) {
+	k.resources = append(r.references(k, "resources"), r.references(k, "bases")...)
+	k.components = r.references(k, "components")
+	for _, e := range entriesIn(k.object, nil) {
+		if e.inline == nil {
+			ref := k.object.Get(e.at).Text() + k.object.Get(e.at.Key("path")).Text()
+			if e.path = r.localFile(k, ref); e.path == "" {
+				k.omit(e.at, "the patch "+describeMissing(ref))
+				continue
+			}
+		}
+		k.entries = append(k.entries, e)
+	}
+	for _, field := range []string{"helmCharts", "helmChartInflationGenerator"} {
+		for i, chart := range k.object.Root.Get(field).Items() {
+			k.omit(manifest.Path{field}.Index(i), "the Helm chart "+chart.Get("name").Text()+chart.Get("chartName").Text())
+		}
+	}
+	for _, field := range []string{"generators", "transformers"} {
+		for i, item := range k.object.Root.Get(field).Items() {
+			if name := r.localFile(k, item.Text()); name != "" {
+				k.plugins = append(k.plugins, name)
+			}
+			if !r.isBuiltin(k, item.Text()) {
+				k.omit(manifest.Path{field}.Index(i), "a plugin")
+			}
+		}
+	}
+}
+
+func (k *kustomization) omit(at manifest.Path, what string) {
+	k.leftOut = append(k.leftOut, omission{at, what})
+}
+
+func (r *Repo) references(k *kustomization, field string) (refs []reference) {
+	for i, item := range k.object.Root.Get(field).Items() {
+		ref := reference{path: r.disk.locate(k.dir, item.Text())}
+		isFile, isDir := r.disk.stat(ref.path)
+		if isDir {
+			ref.inner = r.kustomizationIn(ref.path)
+		}
+		if !isFile && (ref.inner == nil || ref.inner.loading) {
+			k.omit(manifest.Path{field}.Index(i), describeMissing(item.Text()))
+			continue
+		}
+		if ref.inner != nil {
+			ref.inner.included = true
+		}
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// localFile resolves a reference to a file, or returns "" if there is none.
+func (r *Repo) localFile(k *kustomization, ref string) string {
+	name := r.disk.locate(k.dir, ref)
+	if isFile, _ := r.disk.stat(name); !isFile || strings.Contains(ref, "://") {
+		return ""
+	}
+	return name
+}
+
+// describeMissing leaves out the parts of a URL that may hold credentials.
+func describeMissing(ref string) string {
+	if !strings.Contains(ref, ":") && !strings.HasPrefix(ref, "github.com/") {
+		return ref + " (missing or unreadable)"
+	}
+	ref, _, _ = strings.Cut(ref, "?")
+	return ref[strings.LastIndexByte(ref, '@')+1:] + " (remote)"
+}
+
+// entriesIn returns the patches listed in the map at parent.
+func entriesIn(o *manifest.Object, parent manifest.Path) (entries []*entry) {
+	for _, field := range []string{"patchesStrategicMerge", "patches", "patchesJson6902"} {
+		for i, item := range o.Get(parent.Key(field)).Items() {
+			e := &entry{owner: o, at: parent.Key(field).Index(i), late: field == "patchesJson6902"}
+			switch {
+			case !item.Get("patch").IsEmpty():
+				e.inline = e.at.Key("patch")
+			case item.Get("kind").IsSet(), strings.Contains(item.Text(), "\n"), strings.HasPrefix(item.Text(), "{"):
+				e.inline = e.at
+			}
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// open reads the files that k lists.
+func (r *Repo) open(k *kustomization) {
+	if k.opened {
+		return
+	}
+	k.opened = true
+	for i, ref := range k.resources {
+		if ref.inner == nil {
+			k.resources[i].file = r.disk.manifest(ref.path)
+		}
+	}
+	for _, e := range k.entries {
+		r.openEntry(e)
+	}
+}
+
+func (r *Repo) openEntry(e *entry) {
+	if e.inline == nil {
+		e.file = r.disk.manifest(e.path)
+	} else {
+		text := e.owner.Get(e.inline)
+		e.file = &manifest.File{Name: "patch.yaml", Role: e.owner.File.Role, Data: []byte(text.Text())}
+		if !text.IsString() {
+			e.file.Data = text.JSON()
+		}
+		manifest.Read(e.file)
+	}
+	if e.file == nil {
+		return
+	}
+	e.file.Patch = true
+	for _, o := range e.file.Objects() {
+		e.patches = append(e.patches, &patch{entry: e, object: o})
+	}
+}
+
+func (k *kustomization) resourceFiles() (files []*manifest.File) {
+	for _, ref := range k.resources {
+		if ref.file != nil {
+			files = append(files, ref.file)
+		}
+	}
+	return files
+}
+
+// walk visits k and each kustomization in its build, once.
+func (k *kustomization) walk(visit func(*kustomization)) {
+	seen := map[*kustomization]bool{}
+	var enter func(*kustomization)
+	enter = func(k *kustomization) {
+		if k == nil || seen[k] {
+			return
+		}
+		seen[k] = true
+		visit(k)
+		for _, ref := range slices.Concat(k.resources, k.components) {
+			enter(ref.inner)
+		}
+	}
+	enter(k)
+}
+
+// reaches reports whether the build of k reads a file that passes test.
+func (k *kustomization) reaches(test func(name string) bool) (found bool) {
+	k.walk(func(k *kustomization) {
+		found = found || test(clean(k.object.File.Path)) || slices.ContainsFunc(k.plugins, test) ||
+			slices.ContainsFunc(k.resources, func(ref reference) bool { return test(ref.path) }) ||
+			slices.ContainsFunc(k.entries, func(e *entry) bool { return test(e.path) })
+	})
+	return found
+}
+
+// isPartial reports whether a part of the build is left out.
+func (k *kustomization) isPartial() (partial bool) {
+	k.walk(func(k *kustomization) { partial = partial || len(k.leftOut) > 0 })
+	return partial
+}

@@ -1,0 +1,209 @@
+package overlay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
+	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// A side is the sources before or after the migration.
+type side func(*manifest.Object) *manifest.Node
+
+func oldSide(o *manifest.Object) *manifest.Node { return o.Input }
+func newSide(o *manifest.Object) *manifest.Node { return o.Root }
+
+// A patch is one strategic-merge document or one list of JSON 6902 operations.
+type patch struct {
+	entry   *entry
+	object  *manifest.Object
+	matched bool // it has a target in some build
+}
+
+func (p *patch) isJSON() bool { return p.object.Input.IsList() }
+
+// home returns the file in which the patch is written.
+func (p *patch) home() *manifest.File {
+	if p.entry.inline != nil {
+		return p.entry.owner.File
+	}
+	return p.entry.file
+}
+
+// homeLine turns a line of the patch into one of its home.
+func (p *patch) homeLine(line int) int {
+	if p.entry.inline == nil {
+		return line
+	}
+	text := p.entry.owner.Input.Get(p.entry.inline...)
+	if text.IsLiteral() {
+		return text.Line() + line
+	}
+	return text.Line()
+}
+
+// handle tells the rule for leftovers that the patch has been dealt with.
+func (p *patch) handle() {
+	original := manifest.Object{Root: p.object.Input}
+	first, last := p.homeLine(original.Line(nil)), p.homeLine(original.LastLine())
+	if p.entry.inline != nil {
+		// However it is quoted or folded, its text has no fewer lines than the patch.
+		last = max(last, first+strings.Count(strings.TrimSpace(p.entry.file.Text), "\n")-original.Line(nil)+1)
+	}
+	p.home().Handle(first, last)
+}
+
+// finding places f in the patch, at what writes path in state.
+func (p *patch) finding(f rule.Finding, path manifest.Path) rule.Finding {
+	line, _ := p.lineOf(path)
+	f.File, f.Line = p.home(), p.homeLine(line)
+	return f
+}
+
+// lineOf returns the line of the original patch that writes path, or else the
+// nearest one.
+func (p *patch) lineOf(path manifest.Path) (line int, writes bool) {
+	return p.lineIn(oldSide, path)
+}
+
+func (p *patch) lineIn(s side, path manifest.Path) (line int, writes bool) {
+	original := manifest.Object{Root: s(p.object)}
+	if !p.isJSON() {
+		return original.Line(path), len(path) > 0 && original.Get(path) != nil
+	}
+	line = original.Line(nil)
+	for i, op := range original.Root.Items() {
+		at := splitPointer(op.Get("path").Text())
+		if len(at) <= len(path) && slices.EqualFunc(at, path[:len(at)], sameStep) {
+			inside := manifest.Path{}.Index(i).Key("value").Key(path[len(at):]...)
+			line, writes = original.Line(inside), original.Get(inside) != nil
+		}
+	}
+	return line, writes
+}
+
+func sameStep(token, step string) bool {
+	i, isIndex := manifest.StepIndex(step)
+	return token == step || isIndex && (token == "-" || token == strconv.Itoa(i))
+}
+
+var (
+	unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
+	escapePointer   = strings.NewReplacer("~", "~0", "/", "~1")
+)
+
+func splitPointer(pointer string) (tokens []string) {
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		tokens = append(tokens, unescapePointer.Replace(token))
+	}
+	return tokens
+}
+
+// toPath reads a JSON pointer. Only state can tell an index from a key.
+func toPath(pointer string, state *manifest.Node) (path manifest.Path) {
+	for _, token := range splitPointer(pointer) {
+		if i, err := strconv.Atoi(token); err == nil && state.Get(path...).IsList() {
+			path = path.Index(i)
+		} else {
+			path = path.Key(token)
+		}
+	}
+	return path
+}
+
+func toPointer(path manifest.Path) string {
+	var b strings.Builder
+	for _, step := range path {
+		if i, ok := manifest.StepIndex(step); ok {
+			step = strconv.Itoa(i)
+		}
+		b.WriteString("/" + escapePointer.Replace(step))
+	}
+	return b.String()
+}
+
+// leaves returns the paths of the values in n that are not maps with members.
+func leaves(n *manifest.Node, at manifest.Path) (paths []manifest.Path) {
+	entries := n.Entries()
+	if len(entries) == 0 {
+		return []manifest.Path{at}
+	}
+	for _, e := range entries {
+		paths = append(paths, leaves(e.Value, at.Key(e.Key))...)
+	}
+	return paths
+}
+
+type application struct{ patch, state *manifest.Node }
+
+type outcome struct {
+	state *manifest.Node
+	err   error
+}
+
+// apply patches state with kustomize's own code. The result is nil if the
+// patch deletes the object. Equal calls give the same Node.
+func (r *Repo) apply(patch, state *manifest.Node) (*manifest.Node, error) {
+	key := application{patch, state}
+	result, done := r.applied[key]
+	if !done {
+		result.err = withKustomize(func() (err error) {
+			result.state, err = applyPatch(patch, state)
+			return err
+		})
+		r.applied[key] = result
+	}
+	return result.state, result.err
+}
+
+func applyPatch(patch, state *manifest.Node) (*manifest.Node, error) {
+	node, err := yaml.Parse(manifest.YAML(state))
+	if err != nil {
+		return nil, err
+	}
+	var filter kio.Filter = patchjson6902.Filter{Patch: string(patch.JSON())}
+	if patch.IsList() {
+		// In a build these exist, as kustomize keeps its own notes there.
+		if _, err := node.Pipe(yaml.LookupCreate(yaml.MappingNode, "metadata", "annotations")); err != nil {
+			return nil, err
+		}
+	} else {
+		merge, err := yaml.Parse(manifest.YAML(patch))
+		if err != nil {
+			return nil, err
+		}
+		// These choose the target and do not change it.
+		err = errors.Join(merge.PipeE(yaml.Clear("apiVersion")), merge.PipeE(yaml.Clear("kind")),
+			merge.PipeE(yaml.Lookup("metadata"), yaml.Clear("name")), merge.PipeE(yaml.Lookup("metadata"), yaml.Clear("namespace")))
+		if err != nil {
+			return nil, err
+		}
+		filter = patchstrategicmerge.Filter{Patch: merge}
+	}
+	out, err := filter.Filter([]*yaml.RNode{node})
+	if err != nil || len(out) == 0 {
+		return nil, err
+	}
+	if err := yaml.ClearEmptyAnnotations(out[0]); err != nil {
+		return nil, err
+	}
+	return fromKustomize(out[0])
+}
+
+func fromKustomize(node *yaml.RNode) (*manifest.Node, error) {
+	data, err := node.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", node.GetKind(), node.GetName(), err)
+	}
+	return manifest.NewNode(json.RawMessage(data)), nil
+}

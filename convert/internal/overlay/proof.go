@@ -1,0 +1,284 @@
+package overlay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+const useFunction = "or run `berth fn` as a transformer of the overlay and leave the sources as they are"
+
+// Proof returns the rule that builds each kustomization that reaches a changed
+// file, and checks that the new build is the migration of the old one.
+func Proof(r *Repo) rule.Rule {
+	return rule.Rule{
+		ID:      ruleID,
+		Doc:     "Prove with kustomize that each overlay keeps its meaning.",
+		Default: "proves",
+		Run: func(p *rule.Pass) {
+			var unproven []*patch
+			for _, k := range r.all {
+				if !k.isComponent() && k.reaches(r.isChanged) {
+					unproven = append(unproven, r.prove(p, k)...)
+				}
+			}
+			r.checkUnproven(p, unproven)
+		},
+	}
+}
+
+// A proof is about one kustomization.
+type proof struct {
+	*Repo
+	pass      *rule.Pass
+	k         *kustomization
+	resources map[objectKey]*resource // of the old sources, and the copies among the new
+	aliases   map[objectKey]*resource // the same, by the names that classes have in the sources
+	ok        bool
+}
+
+// An objectKey names an object of a build.
+type objectKey struct{ group, kind, namespace, name string }
+
+func keyOf(n *manifest.Node) objectKey {
+	id := idOf(n)
+	return objectKey{id.Group, id.Kind, id.Namespace, id.Name}
+}
+
+func (res *resource) key() objectKey {
+	id := res.id()
+	return objectKey{id.Group, id.Kind, id.Namespace, id.Name}
+}
+
+// prove returns the patches of k if it cannot be built.
+func (r *Repo) prove(p *rule.Pass, k *kustomization) (unproven []*patch) {
+	pr := &proof{Repo: r, pass: p, k: k, resources: map[objectKey]*resource{}, aliases: map[objectKey]*resource{}, ok: true}
+	b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: map[*patch]bool{}}
+	for _, side := range []side{newSide, oldSide} {
+		for _, res := range (tracer{r, side, r.rules.Edited}).trace(k, nil) {
+			if r.failed[res.source] && !r.rules.Held(res.source) {
+				return nil // that error stops the run, or starts it over
+			}
+			pr.resources[res.key()] = res
+			for _, s := range res.steps {
+				b.matched[s.patch] = true
+			}
+		}
+	}
+
+	oldBuild, err := b.build(k)
+	if err != nil && b.partial && !pr.hasReplacementFor(r.rules.Edited) {
+		b.bare = true
+		oldBuild, err = b.build(k)
+	}
+	if err != nil {
+		p.Report(rule.Finding{
+			Severity: rule.Warning, File: k.object.File, Line: k.object.Line(nil),
+			Message: fmt.Sprintf("%s is not proven, as it does not build even before the migration: %s", k.name, pr.brief(err)),
+			Advice:  "compare its builds yourself, or mend it and run berth again",
+		})
+		k.walk(func(k *kustomization) {
+			for _, e := range k.entries {
+				unproven = append(unproven, e.patches...)
+			}
+		})
+		return unproven
+	}
+	b.side, b.edited = newSide, true
+	if newBuild, err := b.build(k); err != nil {
+		pr.failWhole(fmt.Sprintf("%s would no longer build: %s", k.name, pr.brief(err)), "change what it names by hand, "+useFunction)
+	} else {
+		pr.checkClassNames(newBuild)
+		pr.compare(pr.withSourceClassNames(oldBuild), pr.withSourceClassNames(newBuild))
+		pr.checkVars()
+	}
+	k.walk(func(k *kustomization) {
+		for _, o := range k.leftOut {
+			p.Report(rule.Finding{
+				Severity: rule.Warning, File: k.object.File, Line: k.object.Line(o.at),
+				Message: "the proof leaves out " + o.what + ": berth fetches and runs nothing",
+				Advice:  "check that it neither holds nor changes a migrated object",
+			})
+		}
+	})
+	if pr.ok {
+		r.Proven++
+	}
+	return nil
+}
+
+func (pr *proof) hasReplacementFor(kinds []manifest.Kind) (found bool) {
+	pr.k.walk(func(k *kustomization) {
+		for _, item := range k.object.Root.Get("replacements").Items() {
+			text := item.JSON()
+			if name := pr.localFile(k, item.Get("path").Text()); name != "" {
+				text, _ = pr.disk.bytes(name) // if it cannot be read, it replaces nothing
+			}
+			found = found || slices.ContainsFunc(kinds, func(kind manifest.Kind) bool { return strings.Contains(string(text), kind.Name) })
+		}
+	})
+	return found
+}
+
+// brief keeps the cause from one of kustomize's nested errors. The rest may quote a whole object.
+func (pr *proof) brief(err error) string {
+	text, _, _ := strings.Cut(err.Error(), "\n")
+	if i := strings.LastIndex(text, "': "); i >= 0 && strings.HasPrefix(text, "accumulating") {
+		text = text[i+3:]
+	}
+	if i := strings.IndexByte(text, '{'); i >= 0 {
+		text = text[:i] + "..."
+	}
+	return strings.ReplaceAll(text, toKustomize(pr.k.dir), pr.k.name)
+}
+
+func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
+	files := make([]*manifest.File, len(oldBuild))
+	for i, n := range oldBuild {
+		files[i] = asFile(n)
+	}
+	manifest.Read(files...)
+	frozen := func(o *manifest.Object) bool { return pr.isLeftAlone(pr.resourceOf(o)) }
+	for _, f := range pr.rules.Migrate(files, frozen) {
+		if isError(f) && f.Object != nil && !frozen(f.Object) && !pr.k.included {
+			f.Message = fmt.Sprintf("as %s builds it, %s", pr.k.name, f.Message)
+			pr.fail(pr.resourceOf(f.Object), f)
+		}
+	}
+	if !pr.ok {
+		return
+	}
+
+	built := map[objectKey]*manifest.Node{}
+	for _, n := range newBuild {
+		built[keyOf(n)] = n
+	}
+	for _, f := range files {
+		for _, want := range f.Objects() {
+			pr.compareObject(want, built[keyOf(want.Root)])
+			delete(built, keyOf(want.Root))
+		}
+	}
+	for _, n := range newBuild {
+		if built[keyOf(n)] != nil && !pr.k.included {
+			pr.fail(pr.lookUp(n), rule.Finding{
+				Message: fmt.Sprintf("%s would gain %s %s, which migrating its old build does not give", pr.k.name, keyOf(n).kind, keyOf(n).name),
+				Advice:  "split the class in every build with --split-class, or move it into the overlays that need the copies, " + useFunction,
+			})
+		}
+	}
+}
+
+func (pr *proof) lookUp(n *manifest.Node) *resource {
+	return cmp.Or(pr.aliases[keyOf(n)], pr.resources[keyOf(n)])
+}
+
+func (pr *proof) resourceOf(o *manifest.Object) *resource {
+	if res := pr.lookUp(o.Root); res != nil || o.Source == nil {
+		return res
+	}
+	return pr.resourceOf(o.Source)
+}
+
+// isLeftAlone reports whether the run has no business with a resource: it is
+// held back, or a part of it was not given and no other part has changed.
+func (pr *proof) isLeftAlone(res *resource) bool {
+	if res == nil {
+		return false
+	}
+	if pr.rules.Held(res.source) || res.source.Encrypted() {
+		return true
+	}
+	outside, changed := res.source.File.Role != manifest.Subject, res.source.Changed()
+	for _, s := range res.steps {
+		outside = outside || s.patch.home().Role != manifest.Subject
+		changed = changed || s.patch.object.Changed()
+	}
+	// A class that is split is not itself changed.
+	return outside && !changed && !(res.source.Kind == rule.StorageClass && res.source.File.Changed())
+}
+
+func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
+	// A base may lack the objects that a fix rests on; the builds that include it have them.
+	if pr.k.included && !slices.Contains(pr.rules.Standalone, want.Kind) {
+		return
+	}
+	res := pr.resourceOf(want)
+	if got == nil {
+		pr.fail(res, rule.Finding{
+			Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.name, want),
+			Advice:  "add it to the overlay by hand (`kustomize build | berth migrate -` prints it), " + useFunction,
+		})
+		return
+	}
+	c := comparison{intoLists: true, whole: func(path manifest.Path) bool {
+		return slices.ContainsFunc(want.Edits, func(e manifest.Edit) bool { return e.Value != nil && slices.Equal(e.Path, path) })
+	}}
+	for _, d := range c.differences(got, want.Root) {
+		message := fmt.Sprintf("%s would build %s with %s as %s, but migrating its old build gives %s",
+			pr.k.name, want, d.path, show(d.got, d.path), show(d.want, d.path))
+		pr.fail(res, rule.Finding{At: d.path, Message: message, Advice: cure(want, res, d, got)})
+	}
+}
+
+// cure offers a patch that removes a difference.
+func cure(want *manifest.Object, res *resource, d difference, got *manifest.Node) string {
+	if show(d.want, d.path) != manifest.Inline(d.want) && d.want != nil {
+		return "set that field with a patch in the overlay, " + useFunction
+	}
+	op := operation{Op: "remove", Path: toPointer(d.path)}
+	if d.want != nil {
+		op = putOperation(got, d.path, d.want, "add")
+	}
+	name := want.Name
+	if res != nil && want.Source == nil {
+		name = res.source.Name
+	}
+	entry := manifest.Map{
+		{Key: "target", Value: manifest.Map{{Key: "kind", Value: want.Kind.Name}, {Key: "name", Value: name}}},
+		{Key: "patch", Value: string(manifest.NewNode([]operation{op}).JSON())},
+	}
+	return "add this to the overlay's patches, " + useFunction + ":\n" + strings.TrimSuffix(manifest.YAML([]manifest.Map{entry}), "\n")
+}
+
+// fail reports an error in the overlay that holds back the source of res.
+func (pr *proof) fail(res *resource, f rule.Finding) {
+	if res == nil {
+		pr.failWhole(f.Message, f.Advice)
+		return
+	}
+	pr.ok, pr.Disproven = false, true
+	f.Severity, f.Rule, f.Fix, f.Object = rule.Error, ruleID, nil, res.source
+	f.File, f.Line = pr.k.object.File, pr.k.object.Line(nil)
+	pr.pass.Report(f)
+}
+
+// failWhole reports an error that cannot be pinned on one object.
+func (pr *proof) failWhole(message, advice string) {
+	pr.ok, pr.Disproven = false, true
+	pr.pass.Report(rule.Finding{Severity: rule.Error, File: pr.k.object.File, Line: pr.k.object.Line(nil), Message: message, Advice: advice})
+}
+
+// checkVars catches a $(VAR) that a fix has moved: kustomize fills it in only
+// at the paths that it is told of, and the proof's builds do not fill it in at all.
+func (pr *proof) checkVars() {
+	pr.k.walk(func(k *kustomization) {
+		for _, v := range k.object.Root.Get("vars").Items() {
+			use := "$(" + v.Get("name").Text() + ")"
+			for _, res := range pr.resources {
+				for _, e := range res.source.Edits {
+					if e.Op == manifest.OpMove && strings.Contains(string(res.source.Get(e.Path).JSON()), use) {
+						pr.fail(res, rule.Finding{
+							At: e.Path, Message: fmt.Sprintf("%s moves to %s, where %s may not fill it in", use, e.Path, pr.k.name),
+							Advice: "migrate this value by hand, together with the varReference or a replacement for it",
+						})
+					}
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,184 @@
+package overlay
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// kustomize shows only the end of a build. To rewrite a patch we need each
+// object just before and after it, so this file follows objects through the
+// patches and the changes of name. What it leaves out, such as replacements,
+// can cost a refusal but never a wrong result: the proof uses the real build.
+
+// A resource is a source object on its way through one build.
+type resource struct {
+	source      *manifest.Object
+	state       *manifest.Node // with its source name; nil once a patch has deleted it
+	ids         []resid.ResId  // each that it has had
+	labels      labels.Set     // that kustomizations have added
+	annotations labels.Set
+	steps       []step
+}
+
+// A step is one patch applied to one resource.
+type step struct {
+	patch         *patch
+	before, after *manifest.Node
+	peers         []*manifest.Node // what the fixes of the resource may depend on
+}
+
+func (res *resource) id() resid.ResId { return res.ids[len(res.ids)-1] }
+
+func idOf(n *manifest.Node) resid.ResId {
+	group, version := resid.ParseGroupVersion(n.Get("apiVersion").Text())
+	return resid.NewResIdWithNamespace(resid.NewGvk(group, version, n.Get("kind").Text()),
+		n.Get("metadata", "name").Text(), n.Get("metadata", "namespace").Text())
+}
+
+func newResource(o *manifest.Object, state *manifest.Node) *resource {
+	return &resource{source: o, state: state, ids: []resid.ResId{idOf(state)}, labels: labels.Set{}, annotations: labels.Set{}}
+}
+
+// A tracer follows the resources of a build. Only those of the wanted kinds
+// are really patched; with no kinds, all are.
+type tracer struct {
+	*Repo
+	side  side
+	kinds []manifest.Kind
+}
+
+func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
+	all := inherited
+	for _, ref := range k.resources {
+		if ref.inner != nil {
+			all = append(all, t.trace(ref.inner, nil)...)
+			continue
+		}
+		if ref.file == nil {
+			continue
+		}
+		for _, o := range ref.file.Objects() {
+			if state := t.side(o); state != nil && o.Kind.Name != "" {
+				all = append(all, newResource(o, state))
+			}
+		}
+	}
+	for _, ref := range k.components {
+		if ref.inner != nil {
+			all = t.trace(ref.inner, all)
+		}
+	}
+	t.patch(k, all, false)
+	for _, res := range all {
+		res.rename(k.object.Root)
+	}
+	t.patch(k, all, true)
+	return all
+}
+
+func (t tracer) patch(k *kustomization, all []*resource, late bool) {
+	for _, e := range k.entries {
+		for _, p := range e.patches {
+			if e.late != late {
+				continue
+			}
+			selects := p.selector(t.side)
+			for _, res := range all {
+				if res.state != nil && selects(res) {
+					p.matched = true
+					t.step(p, res, all)
+				}
+			}
+		}
+	}
+}
+
+func (t tracer) step(p *patch, res *resource, all []*resource) {
+	s := step{patch: p, before: res.state, after: res.state}
+	if t.kinds == nil || slices.Contains(t.kinds, res.source.Kind) {
+		var err error
+		if s.after, err = t.apply(t.side(p.object), res.state); err != nil {
+			s.after = res.state // the real build fails too, and says why
+		}
+		for _, peer := range all {
+			if t.kinds != nil && peer != res && peer.state != nil && t.consults(res.source, peer.source) {
+				s.peers = append(s.peers, peer.state)
+			}
+		}
+	}
+	res.state, res.steps = s.after, append(res.steps, s)
+}
+
+func (r *Repo) consults(o, peer *manifest.Object) bool {
+	return peer.Kind != o.Kind && slices.Contains(r.rules.Consulted, peer.Kind)
+}
+
+// rename does to the resource's identity what a kustomization does.
+func (res *resource) rename(k *manifest.Node) {
+	id := res.id()
+	if namespace := k.Get("namespace").Text(); namespace != "" && id.Kind == "Namespace" {
+		id.Name = namespace
+	} else if namespace != "" && !id.IsClusterScoped() {
+		id.Namespace = namespace
+	}
+	if !slices.Contains([]string{"Namespace", "CustomResourceDefinition", "APIService"}, id.Kind) {
+		id.Name = k.Get("namePrefix").Text() + id.Name + k.Get("nameSuffix").Text()
+	}
+	if id != res.id() {
+		res.ids = append(res.ids, id)
+	}
+	maps.Copy(res.labels, stringMap(k.Get("commonLabels")))
+	for _, item := range k.Get("labels").Items() {
+		maps.Copy(res.labels, stringMap(item.Get("pairs")))
+	}
+	maps.Copy(res.annotations, stringMap(k.Get("commonAnnotations")))
+}
+
+func stringMap(n *manifest.Node) labels.Set {
+	m := labels.Set{}
+	for _, e := range n.Entries() {
+		m[e.Key] = e.Value.Text()
+	}
+	return m
+}
+
+func (p *patch) target(s side) *manifest.Node {
+	return s(p.entry.owner).Get(p.entry.at.Key("target")...)
+}
+
+// selector returns the test for the resources that the patch applies to.
+func (p *patch) selector(s side) func(*resource) bool {
+	if !p.target(s).IsSet() {
+		id := idOf(s(p.object))
+		return func(res *resource) bool { return slices.ContainsFunc(res.ids, id.Equals) }
+	}
+	return targetSelector(p.target(s))
+}
+
+func targetSelector(n *manifest.Node) func(*resource) bool {
+	var target types.Selector
+	_ = n.Decode(&target) // a malformed one fails the real build
+	regex, err := types.NewSelectorRegex(&target)
+	return func(res *resource) bool {
+		first, last := res.ids[0], res.id()
+		return err == nil && regex.MatchGvk(last.Gvk) &&
+			(regex.MatchName(first.Name) || regex.MatchName(last.Name)) &&
+			(regex.MatchNamespace(first.EffectiveNamespace()) || regex.MatchNamespace(last.EffectiveNamespace())) &&
+			res.hasMetadata(target.LabelSelector, "labels", res.labels) &&
+			res.hasMetadata(target.AnnotationSelector, "annotations", res.annotations)
+	}
+}
+
+func (res *resource) hasMetadata(selector, field string, added labels.Set) bool {
+	if selector == "" {
+		return true
+	}
+	parsed, err := labels.Parse(selector)
+	return err == nil && parsed.Matches(labels.Merge(stringMap(res.state.Get("metadata", field)), added))
+}

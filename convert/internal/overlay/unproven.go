@@ -1,0 +1,262 @@
+package overlay
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// The API groups whose objects patch a build after kustomize has made it.
+var deployers = []string{"kustomize.toolkit.fluxcd.io", "argoproj.io"}
+
+// A doubt is a patch that no proof covers.
+type doubt struct {
+	patch *patch
+	why   string
+	// dir, if known, is the folder whose objects it patches.
+	dir string
+}
+
+// checkUnproven reports each patch outside the proofs that may touch a changed field.
+func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
+	changed := r.changedResources(p)
+	var doubts []doubt
+	for _, patch := range unbuilt {
+		doubts = append(doubts, doubt{patch: patch, why: "its kustomization does not build"})
+	}
+	for _, k := range slices.Concat(r.all, r.strays) {
+		// A part that is left out may be a changed base, named by its URL.
+		orphan := k.isComponent() && !k.included
+		if !orphan && !r.mayPatchOmission(k) || len(changed) == 0 && !k.reaches(r.isGiven) {
+			continue
+		}
+		why := "its target may be in a part of the build that berth does not fetch or run"
+		if orphan {
+			why = "no kustomization here uses its component"
+		}
+		r.open(k)
+		if !slices.Contains(r.all, k) {
+			k.walk(r.open)
+			tracer{r, oldSide, []manifest.Kind{}}.trace(k, nil)
+		}
+		for _, e := range k.entries {
+			for _, patch := range e.patches {
+				if !patch.matched {
+					doubts = append(doubts, doubt{patch: patch, why: why})
+				}
+			}
+		}
+	}
+	for _, d := range append(doubts, r.deployerPatches(p, len(changed) > 0)...) {
+		r.judgeDoubt(p, d, changed)
+	}
+}
+
+// mayPatchOmission reports whether k is applied to a part that is left out.
+func (r *Repo) mayPatchOmission(k *kustomization) bool {
+	if !k.isComponent() {
+		return k.isPartial()
+	}
+	return slices.ContainsFunc(slices.Concat(r.all, r.strays), func(outer *kustomization) bool {
+		return slices.ContainsFunc(outer.components, func(ref reference) bool { return ref.inner == k }) && r.mayPatchOmission(outer)
+	})
+}
+
+// A change is an object that the run changes, as one build or file had it.
+type change struct {
+	*resource
+	dir string // of its build, or its file
+}
+
+func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
+	for _, o := range p.All() {
+		if o.Source == nil && o.Changed() && len(o.File.Builds) == 0 {
+			changes = append(changes, change{newResource(o, o.Input), clean(o.File.Path)})
+		}
+	}
+	for _, k := range r.all {
+		if k.isComponent() || !k.reaches(r.isChanged) {
+			continue
+		}
+		for _, res := range (tracer{r, oldSide, r.rules.Edited}).trace(k, nil) {
+			if res.state != nil && (res.source.Changed() || slices.ContainsFunc(res.steps, func(s step) bool { return s.patch.object.Changed() })) {
+				changes = append(changes, change{res, k.dir})
+			}
+		}
+	}
+	return changes
+}
+
+// deployerPatches returns the inline patches of Flux and Argo CD objects: those
+// that were given and, if search is set, all in the repository.
+func (r *Repo) deployerPatches(p *rule.Pass, search bool) (doubts []doubt) {
+	files := slices.Clone(p.Files())
+	if search {
+		isYAML := func(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+		for _, name := range r.disk.list(r.searched, isYAML) {
+			if f := r.disk.files[name]; f != nil && (f.Role == manifest.Subject || len(f.Builds) > 0) {
+				continue
+			}
+			data, _ := r.disk.bytes(name) // what cannot be read is not deployed either
+			if slices.ContainsFunc(deployers, func(group string) bool { return bytes.Contains(data, []byte(group)) }) {
+				files = append(files, r.disk.manifest(name))
+			}
+		}
+	}
+	for _, f := range files {
+		for _, o := range f.Objects() {
+			if slices.Contains(deployers, o.Kind.Group) && o.Input != nil && !p.Ignores(o) {
+				doubts = append(doubts, r.inlinePatches(o, specPath, "")...)
+			}
+		}
+	}
+	return doubts
+}
+
+func (r *Repo) inlinePatches(o *manifest.Object, at manifest.Path, dir string) (doubts []doubt) {
+	n := o.Get(at)
+	if ref := n.Get("path"); ref.IsString() {
+		dir = r.deployedFolder(o, ref.Text())
+	}
+	for _, e := range entriesIn(o, at) {
+		if e.inline != nil {
+			r.openEntry(e)
+			for _, p := range e.patches {
+				doubts = append(doubts, doubt{p, fmt.Sprintf("%s applies it after the build", o), dir})
+			}
+		}
+	}
+	for _, e := range n.Entries() {
+		if !strings.HasPrefix(e.Key, "patches") {
+			doubts = append(doubts, r.inlinePatches(o, at.Key(e.Key), dir)...)
+		}
+	}
+	for i := range n.Items() {
+		doubts = append(doubts, r.inlinePatches(o, at.Index(i), dir)...)
+	}
+	return doubts
+}
+
+// deployedFolder finds a path that is written from the top of the repository around o.
+func (r *Repo) deployedFolder(o *manifest.Object, ref string) string {
+	for _, root := range r.searched {
+		name := r.disk.resolve(path.Join(root, ref))
+		if _, isDir := r.disk.stat(name); isDir && under(clean(o.File.Path), clean(root)) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
+	report := func(o *manifest.Object, at manifest.Path, problem, advice string) {
+		p.Report(d.patch.finding(rule.Finding{
+			Severity: rule.Error, Object: o, At: at, Advice: advice,
+			Message: fmt.Sprintf("this patch %s, and cannot be proven: %s", problem, d.why),
+		}, at))
+		d.patch.handle()
+	}
+	advice := "migrate it by hand, or move it into a kustomization whose bases are on the disk"
+	found := false
+	for _, c := range changes {
+		if d.dir != "" && !under(c.dir, d.dir) || !d.patch.maySelect(c.resource) {
+			continue
+		}
+		if at, touches := r.touches(d.patch, c.resource); touches {
+			report(c.source, at, fmt.Sprintf("may touch %s, which the migration of %s changes", at, c.source.File.Name), advice)
+			found = true
+		}
+	}
+	if found || d.patch.home().Role != manifest.Subject {
+		return
+	}
+	m := r.migrate(d.patch.asObject(), nil)
+	if i := slices.IndexFunc(m.findings, func(f rule.Finding) bool { return len(f.Fix) > 0 }); i >= 0 && slices.Contains(r.rules.Standalone, m.object.Kind) {
+		at := pathAt(m.object.Input, m.findings[i].Line)
+		if _, writes := d.patch.lineOf(at); writes && slices.ContainsFunc(m.findings[i].Fix, func(e manifest.Edit) bool { return e.Op == manifest.OpMove }) {
+			report(nil, at, fmt.Sprintf("sets %s, which must be migrated together with its base", at), advice)
+		}
+	}
+}
+
+// maySelect is wider than the patch's selector: Flux and Argo CD can change
+// an object's namespace, name and labels before they patch it.
+func (p *patch) maySelect(res *resource) bool {
+	target := p.target(oldSide)
+	if !target.IsSet() {
+		id := idOf(p.object.Input)
+		return id.Kind == res.id().Kind && strings.Contains(id.Name, res.ids[0].Name)
+	}
+	var loose manifest.Map
+	for _, key := range []string{"group", "version", "kind", "name"} {
+		if name := target.Get(key).Text(); key != "name" || !strings.Contains(name, res.ids[0].Name) {
+			loose = append(loose, manifest.Pair{Key: key, Value: name})
+		}
+	}
+	return targetSelector(manifest.NewNode(loose))(res)
+}
+
+// touches returns a field of the resource that both the patch and the migration bear on.
+func (r *Repo) touches(p *patch, res *resource) (manifest.Path, bool) {
+	old, now := res.source.Input, res.source.Root
+	edits := res.source.Edits
+	if len(res.steps) > 0 {
+		m := r.migrate(res.state, res.steps[len(res.steps)-1].peers)
+		old, now, edits = res.state, m.result(), slices.Concat(edits, m.object.Edits)
+	}
+	if !old.Get("apiVersion").Equal(now.Get("apiVersion")) && (!p.target(oldSide).IsSet() || p.target(oldSide).Get("version").IsSet()) {
+		return manifest.Path{"apiVersion"}, true
+	}
+	for _, at := range p.paths(old) {
+		lostParent := p.isJSON() && old.Get(at.Parent()...) != nil && now.Get(at.Parent()...) == nil
+		retired := len(at) > 1 && at[0] == "spec" && !old.Get("apiVersion").Equal(now.Get("apiVersion"))
+		if lostParent || retired || slices.ContainsFunc(edits, func(e manifest.Edit) bool {
+			return at.Overlaps(e.Path) || e.Op == manifest.OpMove && at.Overlaps(e.From)
+		}) {
+			return at, true
+		}
+	}
+	return nil, false
+}
+
+// paths returns what the patch reads or writes in state.
+func (p *patch) paths(state *manifest.Node) (paths []manifest.Path) {
+	for _, item := range p.object.Input.Items() {
+		op := readOperation(item)
+		if paths = append(paths, toPath(op.Path, state)); op.From != "" {
+			paths = append(paths, toPath(op.From, state))
+		}
+	}
+	for _, e := range p.object.Input.Entries() {
+		for _, at := range leaves(e.Value, manifest.Path{e.Key}) {
+			switch {
+			case at[len(at)-1] == directive && len(at) > 1:
+				paths = append(paths, at.Parent())
+			case !slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace", directive}, at.String()) && !p.object.Input.Get(at...).IsMap():
+				paths = append(paths, at)
+			}
+		}
+	}
+	return paths
+}
+
+// asObject returns what the patch would make of an empty object.
+func (p *patch) asObject() *manifest.Node {
+	if !p.isJSON() {
+		return p.object.Input
+	}
+	f := asFile(manifest.NewNode(manifest.Map{{Key: "spec", Value: manifest.Map{}}}))
+	manifest.Read(f)
+	o := f.Objects()[0]
+	for _, item := range p.object.Input.Items() {
+		if op := readOperation(item); op.Op == "add" || op.Op == "replace" {
+			manifest.Apply([]manifest.Edit{manifest.Set(o, toPath(op.Path, nil), op.Value)}) // what is refused is no setting
+		}
+	}
+	return o.Root
+}
