@@ -179,6 +179,9 @@ func (mv propertyMove) addCautions(f *rule.Finding, value *manifest.Node, surpri
 	if caveat := mv.property.caveat; caveat != nil {
 		cautions = append(cautions, caveat(mv.Cluster, value))
 	}
+	if mv.IsPatch() && mv.property.followsStrategy() && mv.typed(mv.Layout.PVCStrategy).IsEmpty() {
+		cautions = append(cautions, "this patch names no storage strategy, so the field is that of the default, per-user")
+	}
 	if name := anyPlaceholder.FindString(mv.value.Text()); name != "" {
 		cautions = append(cautions, fmt.Sprintf("Che no longer fills in %s, so another tool must, and a number or boolean put there would not stay a string", name))
 	}
