@@ -164,7 +164,7 @@ func (s leftoverScope) place(m mention) string {
 	switch o := s.object; {
 	case s.file.Form == manifest.Template:
 		return "in a template" + untouched
-	case s.file.Form == manifest.Encrypted:
+	case s.file.Form == manifest.Encrypted || o != nil && o.Encrypted():
 		return "in a SOPS file, which only sops can edit"
 	case s.file.Patch || slices.Contains(m.at, "patch") || slices.Contains(m.at, "patchesStrategicMerge"):
 		return "in a patch that berth did not migrate"

@@ -22,7 +22,7 @@ func scanObject(o *manifest.Object) []mention {
 		s.skip = append(s.skip, o.Root.Get("metadata"), o.Root.Get("status"))
 	}
 	c, isCluster := AsCluster(o)
-	if isCluster && o.File.Form == manifest.Plain && !o.File.Patch {
+	if isCluster && o.File.Form == manifest.Plain && !o.File.Patch && !o.Encrypted() {
 		// Their JAVA_OPTS may still set a property with -D.
 		for _, setting := range propertySettings(c) {
 			if setting.variable != "JAVA_OPTS" {

@@ -70,6 +70,7 @@ func TestLeftovers(t *testing.T) {
 		{"applied.yaml", configMap + "metadata:\n  annotations:\n    kubectl.kubernetes.io/last-applied-configuration: '{\"data\":{\"SELECTOR\":\"a=b\"}}'\n", nil},
 		{"secret.yaml", "apiVersion: v1\nkind: Secret\nstringData: {SELECTOR: a=b}\n", saying("3")},
 		{"sops.yaml", "data:\n  CHE_LOG_LEVEL: ENC[AES256_GCM,data:AA]\nsops: {mac: x}\n", saying("2")},
+		{"list.yaml", "kind: List\nitems:\n- kind: CheCluster\n  spec: {server: {customCheProperties: {SELECTOR: a=b}}}\n  sops: {mac: x}\n", saying("4" + ab)},
 		{"server.yaml", deployment + "   - image: che-server\n     env:\n     - {name: CHE_HOST, value: h}\n     - {name: SELECTOR, valueFrom: {configMapKeyRef: {key: SELECTOR}}}\n", saying("10 {hostname: h}", "11")},
 		{"dashboard.yaml", deployment + "   - env: [{name: CHE_HOST, value: h}]\n", nil},
 		{"options.yaml", propertyCase{props: `JAVA_OPTS: -Dche.workspace.pod.node_selector=a=b`}.input(), saying("4" + ab)},
