@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -155,8 +154,12 @@ func (j *job) copyDocument(original *document, c *editor) {
 		text += p.eol
 	}
 	// JSON values follow one another bare, unless the file is a YAML stream.
-	if !original.isJSON || slices.ContainsFunc(j.file.docs, func(d *document) bool { return !d.isJSON || strings.HasPrefix(d.text, "---") }) {
+	if j.file.isStream {
 		text = "---" + p.eol + text
+	}
+	// After "..." the next document needs no "---" of its own.
+	if isMarker(original.text[p.lineStart(len(original.text)-1):], "...") {
+		text += "..." + p.eol
 	}
 	doc := &document{line: original.line, isJSON: original.isJSON}
 	if !doc.adopt(text, c.root.value, []*Object{c.newObject(doc)}) {

@@ -26,6 +26,7 @@ type Edit struct {
 	prune        bool
 	floor        Path
 	dropComments bool
+	commentsTo   Path
 	edits        []Edit // of a Copy
 }
 
@@ -78,6 +79,13 @@ func (e Edit) Prune(floor Path) Edit {
 // WithComments makes a Delete remove the comments on and in the value too.
 func (e Edit) WithComments() Edit {
 	e.dropComments = true
+	return e
+}
+
+// CommentsTo makes a Delete hand the comments that are left on and in the value
+// to the one at path, if that exists.
+func (e Edit) CommentsTo(path Path) Edit {
+	e.commentsTo = path
 	return e
 }
 

@@ -55,6 +55,12 @@ func TestEdits(t *testing.T) {
 		{"a moved block keeps its bytes", "a:\n  m:\n    k:   'v'   # c\n\n    t: |\n      x\nb: 1\n",
 			func(o *Object) edits { return edits{Move(o, at("a.m"), at("n2")).Prune(nil)} },
 			"n2:\n  k:   'v'   # c\n\n  t: |\n    x\nb: 1\n"},
+		{"a deleted block hands its comments on", "a: 1\n\n# why\nb:\n  k: 1\n\nc: 2\n",
+			func(o *Object) edits {
+				return edits{Move(o, at("b.k"), at("d.k")), Delete(o, at("b")).CommentsTo(at("d")), Delete(o, at("c")).WithComments()}
+			}, "a: 1\n\n# why\nd:\n  k: 1\n"},
+		{"a copy before a document with no marker", "a: 1\n...\nb: 2\n",
+			func(o *Object) edits { return edits{Copy(o)} }, "a: 1\n...\n---\na: 1\n...\nb: 2\n"},
 		{"a replaced list keeps what stays", "l:\n- a  # one\n- b  # two\n- c\n",
 			func(o *Object) edits { return edits{Set(o, at("l"), []string{"b", "d"})} }, "l:\n# one\n- b  # two\n- d\n"},
 		{"a literal block stays one", "p: |-  # c\n    a\n    b\nq: 1\n",

@@ -54,7 +54,11 @@ func (ed *editor) apply(e Edit) {
 		}
 		return
 	case OpDelete:
-		ed.prune(e, ed.remove(e.Path, e.dropComments))
+		trail := ed.remove(e.Path, e.dropComments)
+		if heir := ed.walk(e.commentsTo, nil, nil); trail != nil && len(heir) > 1 {
+			heir[len(heir)-1].from = append(heir[len(heir)-1].from, trail[len(trail)-1])
+		}
+		ed.prune(e, trail)
 	case OpMove:
 		ed.move(e)
 	case OpSet:

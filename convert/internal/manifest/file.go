@@ -53,9 +53,10 @@ type File struct {
 	// Errors say why a manifest, or a document in it, could not be read.
 	Errors []*SyntaxError
 
-	docs    []*document
-	changed bool
-	handled [][2]int
+	docs     []*document
+	isStream bool // of YAML documents, not of bare JSON values
+	changed  bool
+	handled  [][2]int
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -115,6 +116,7 @@ func lineBreak(text string) string {
 
 func (f *File) classify() {
 	for _, d := range f.docs {
+		f.isStream = f.isStream || !d.isJSON || isMarker(d.text, "---")
 		switch {
 		case d.isTemplate():
 			f.Form, f.docs, f.Errors = Template, nil, nil

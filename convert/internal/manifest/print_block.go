@@ -70,25 +70,37 @@ func (p *printer) commentColumn(line int) int {
 func (p *printer) block(d *draft) string {
 	first := p.layout(d.node, 0)
 	var b strings.Builder
-	at, afterGone := first.head, false
+	at, afterGone, heldBack := first.head, false, ""
+	// The blank lines before a member that leaves with its comments are written
+	// only if something follows them.
+	write := func(text string) {
+		if text != "" {
+			b.WriteString(heldBack + text)
+			heldBack = ""
+		}
+	}
 	for _, s := range d.open() {
 		if s.parent == nil {
 			if !s.gone {
-				b.WriteString(p.newMember(s, d.node.IsMap(), first.column, p.indents(d.node)))
+				write(p.newMember(s, d.node.IsMap(), first.column, p.indents(d.node)))
 			}
 			continue
 		}
 		l := p.layout(s.parent, s.place)
 		gap := p.slice(at, max(at, l.head))
-		// Removing a member between two blank lines leaves one.
-		if !afterGone || strings.TrimSpace(gap) != "" || !strings.HasSuffix(b.String(), "\n"+p.eol) {
-			b.WriteString(gap)
+		switch isBlank := strings.TrimSpace(gap) == ""; {
+		case isBlank && afterGone && (heldBack != "" || strings.HasSuffix(b.String(), "\n"+p.eol)):
+			// Removing a member between two blank lines leaves one.
+		case isBlank && s.gone && (s.carried || s.dropComments):
+			heldBack = gap
+		default:
+			write(gap)
 		}
 		switch {
 		case !s.gone:
-			b.WriteString(p.member(s, l))
+			write(p.member(s, l))
 		case !s.carried && !s.dropComments:
-			b.WriteString(p.commentLines(p.commentsOf(s), l.column))
+			write(p.commentLines(p.commentsOf(s), l.column))
 		}
 		at, afterGone = l.end, s.gone
 	}
