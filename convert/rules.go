@@ -7,12 +7,13 @@ import (
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
+	"github.com/berth/berth/convert/internal/validate"
 )
 
 // fixingRules run first, in this order.
 func fixingRules(c Config) []rule.Rule {
 	return []rule.Rule{
-		// che-v2
+		che.ToV2(che.V2Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, Release: c.cheMinor()}),
 
 		che.Properties(che.PropertyOptions{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheMinor()}),
 
@@ -31,7 +32,7 @@ func fixingRules(c Config) []rule.Rule {
 // checkingRules run once all fixes are made.
 func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
 	return []rule.Rule{
-		// schema
+		validate.Schema(c.schemaOptions()),
 
 		// placement
 

@@ -1,0 +1,100 @@
+package che
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// v2DropAdvice says what to do about the fields that each block loses.
+var v2DropAdvice = map[string]string{
+	"server":       "check that you can do without; the operator now sets the flavor, and serves Che over TLS from one host (spec.networking)",
+	"database":     "Che no longer has a database; back up the old one before you remove it",
+	"auth":         "the operator no longer runs Keycloak; on Kubernetes, spec.networking.auth must name an OIDC provider of your own",
+	"storage":      "check that you can do without; v2 has neither a database volume nor jobs that prepare claims",
+	"k8s":          "check that you can do without; v2 always serves Che from one host, through its gateway",
+	"devWorkspace": "v2 runs DevWorkspaces only, and the DevWorkspace Operator is installed and configured on its own",
+}
+
+var v2PlatformNames = map[string]string{onKubernetes: "Kubernetes", onOpenShift: "OpenShift"}
+
+// reportDropped makes one finding of the fields that a block has lost. It
+// names no value, as some are passwords.
+func (c *v2Plan) reportDropped(block string) {
+	var at manifest.Path
+	var gone, foreign, causes []string
+	severity, advice := rule.Info, ""
+	for _, f := range c.dropped {
+		value, name := c.Get(f.from), f.from[2:].String()
+		switch {
+		case v2IsBlank(value):
+			continue
+		case f.platform != "":
+			foreign = append(foreign, name)
+		default:
+			gone = append(gone, name)
+			if f.harmless == "" || strings.Trim(string(value.JSON()), `"`) != f.harmless {
+				severity, advice = rule.Warning, v2DropAdvice[block]
+			}
+		}
+		if at == nil {
+			at = f.from
+		}
+	}
+	if c.dropped = nil; at == nil {
+		return
+	}
+	if gone != nil {
+		causes = append(causes, "v2 has no place for "+strings.Join(gone, ", "))
+	}
+	if foreign != nil {
+		causes = append(causes, fmt.Sprintf("on %s Che does not read %s", v2PlatformNames[c.Platform], strings.Join(foreign, ", ")))
+	}
+	c.report(severity, at, fmt.Sprintf("dropped from spec.%s: %s", block, strings.Join(causes, "; ")), advice)
+}
+
+// keepMetricsOff writes v1's default, as v2's is the opposite.
+func (c *v2Plan) keepMetricsOff() {
+	if !c.hasV1("metrics.enable") {
+		c.edits = append(c.edits, manifest.Set(c.Object, underSpec("components.metrics.enable"), false))
+	}
+}
+
+// v2NewDefaults are the other defaults that differ. Those whose v1 field or
+// property is set do not apply.
+var v2NewDefaults = []struct {
+	since                   int
+	v1Field, property, text string
+}{
+	{0, "server.workspaceNamespaceDefault", "che.infra.kubernetes.namespace.default", "workspaces go to the namespace <username>-che (defaultNamespace.template)"},
+	{59, "", "", "a workspace start times out after 5 minutes, not 8 (startTimeoutSeconds)"},
+	{92, "", "", "a workspace that fits no node waits for that timeout (ignoredUnrecoverableEvents)"},
+	{117, "", "", "home folders persist (persistUserHome)"},
+}
+
+func (c *v2Plan) noteDefaults() {
+	var texts []string
+	for _, d := range v2NewDefaults {
+		if d.since <= c.Release && !c.hasV1(d.v1Field) && (d.property == "" || c.v1Property(d.property) == "") {
+			texts = append(texts, d.text)
+		}
+	}
+	if texts != nil {
+		c.report(rule.Info, manifest.Path{"spec"}, "v2 has other defaults: "+strings.Join(texts, "; "), "to change one, set that field in spec.devEnvironments")
+	}
+}
+
+// v1Property returns the value that the server gets for a property, or "".
+func (c *v2Plan) v1Property(name string) string {
+	own := selectSettings(propertySettings(c.Cluster), name)
+	if len(own) == 0 {
+		return ""
+	}
+	setting, _ := own.inForce()
+	if text := strings.TrimSpace(setting.value.Text()); text != "NULL" {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,138 @@
+// Package validate checks objects against a CRD in the input or, without one,
+// against berth's own schemas.
+package validate
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// A Type is a kind of object in one version.
+type Type struct {
+	Kind    manifest.Kind
+	Version string
+}
+
+func (t Type) apiVersion() string { return t.Kind.Group + "/" + t.Version }
+
+// Options hold what only the packages of the systems know.
+type Options struct {
+	// PatchType returns the type of a document that lacks its apiVersion or
+	// kind, or zero if that cannot be told.
+	PatchType func(*manifest.Object) Type
+	// Retired are fields that the target release has and a built-in schema lacks.
+	Retired map[Type][]manifest.Path
+}
+
+// Schema reports wrong types, wrong values and unknown fields.
+func Schema(opts Options) rule.Rule {
+	var compiled sync.Map // a CRD's schema node to its compiled form
+	return rule.Rule{
+		ID:      "schema",
+		Doc:     "Find wrong types and unknown fields, by the input's CRD or a built-in schema.",
+		Default: "checks",
+		Judge:   true,
+		Run: func(p *rule.Pass) {
+			crds := crdNames(p.All(rule.CRD))
+			p.Each(p.Objects(), func(p *rule.Pass, o *manifest.Object) {
+				c := checker{Pass: p, object: o, typ: Type{o.Kind, o.Version()}, partial: o.Name == "" && !o.Has(generateName)}
+				if o.APIVersion == "" || o.Kind == manifest.Bare {
+					c.typ, c.partial = opts.PatchType(o), true
+				}
+				c.retired = opts.Retired[c.typ]
+				if name, ok := crds[c.typ.Kind]; ok {
+					c.crd, _ = p.Find(o, rule.CRD, "", name)
+				}
+				if schema := c.schema(&compiled); schema != nil {
+					c.checkRoot(schema)
+				}
+			})
+		},
+	}
+}
+
+var generateName = manifest.Path{"metadata", "generateName"}
+
+// A checker checks one object.
+type checker struct {
+	*rule.Pass
+	object *manifest.Object
+	typ    Type
+	// crd is nil if the built-in schema is used.
+	crd     *manifest.Object
+	root    *jsonschema.Schema
+	retired []manifest.Path
+	// partial marks a patch, which need not have the required fields.
+	partial bool
+	// guessing is set below a misspelt field, where the schema is that of the likely one.
+	guessing bool
+}
+
+// schema returns the schema for the object, if there is one.
+func (c *checker) schema(compiled *sync.Map) *jsonschema.Schema {
+	if c.crd == nil {
+		return builtIn(c.typ)
+	}
+	node, served := crdSchema(c.crd, c.typ.Version)
+	if !served {
+		c.notServed()
+		return nil
+	}
+	if node == nil {
+		return builtIn(c.typ)
+	}
+	get, ok := compiled.Load(node)
+	if !ok {
+		get, _ = compiled.LoadOrStore(node, sync.OnceValues(func() (*jsonschema.Schema, error) { return compileCRD(c.crd, node) }))
+	}
+	schema, err := get.(func() (*jsonschema.Schema, error))()
+	if err != nil {
+		// Placed at the CRD, this is reported once however many objects it has.
+		c.Report(rule.Finding{
+			Severity: rule.Warning, Object: c.crd, Line: node.Line(),
+			Message: fmt.Sprintf("the schema of %s cannot be used: %v", c.typ.Version, err),
+			Advice:  "correct the CRD; until then berth uses its own schema, if it has one",
+		})
+		c.crd = nil
+		return builtIn(c.typ)
+	}
+	return schema
+}
+
+func (c *checker) notServed() {
+	at := manifest.Path{"apiVersion"}
+	severity := rule.Warning
+	if c.written(at) {
+		severity = rule.Error
+	}
+	c.report(severity, at, fmt.Sprintf("%s does not serve %s", c.source(), c.typ.Version),
+		fmt.Sprintf("upgrade the operator and give berth its CRD, or use a version that this one serves: %s", strings.Join(servedVersions(c.crd), ", ")))
+}
+
+// source names the schema for a message.
+func (c *checker) source() string {
+	if c.crd != nil {
+		return "the CRD in " + c.crd.File.Name
+	}
+	return c.typ.Kind.Name + " " + c.typ.Version
+}
+
+// written reports whether a fix put the value at path there.
+func (c *checker) written(at manifest.Path) bool {
+	before := c.object.Input
+	if c.object.Source != nil {
+		before = c.object.Source.Input
+	}
+	return c.object.Written(at) && !before.Get(at...).Equal(c.object.Get(at))
+}
+
+func (c *checker) report(severity rule.Severity, at manifest.Path, message, advice string) {
+	// at.Key copies the path, which the walk goes on to reuse.
+	c.Report(rule.Finding{Severity: severity, Object: c.object, At: at.Key(), Message: message, Advice: advice})
+}
