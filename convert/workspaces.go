@@ -37,6 +37,7 @@ func Workspaces(file File) (w generators.Workspaces, findings []Finding) {
 	a := &attempt{cfg: Config{Disable: others}, in: Input{Files: []File{file}}}
 	a.read()
 	a.runRules()
+	a.cfg.Disable = nil
 	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool { return f.Severity != rule.Error })
 	if len(a.findings) > 0 {
 		return w, a.exported()

@@ -1,6 +1,7 @@
 package che
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -169,6 +170,9 @@ func checkAnnotations(p *rule.Pass, ns *manifest.Object, want *operatorAnnotatio
 // value as che-operator would spell it, and a finding if something is wrong.
 func (a placementAnnotation) read(n *manifest.Node) (canonical string, f rule.Finding) {
 	f = rule.Finding{Severity: rule.Error, Advice: "write " + a.shape}
+	if meant := a.meant(n); meant != "" {
+		f.Advice = "write '" + meant + "'"
+	}
 	if !n.IsString() {
 		f.Message, f.Advice = fmt.Sprintf("the annotation %s is %s, but the API server accepts only a string", quoteAnnotation(n), n.Type()), f.Advice+", with the quotes"
 		return "", f
@@ -199,6 +203,17 @@ func (a placementAnnotation) read(n *manifest.Node) (canonical string, f rule.Fi
 		}
 	}
 	return values[a.key], rule.Finding{}
+}
+
+// meant returns the annotation for a value in the syntax of a legacy property,
+// or in YAML, or "" if it is neither.
+func (a placementAnnotation) meant(n *manifest.Node) string {
+	text := cmp.Or(n.Text(), string(n.JSON()))
+	var w generators.Workspaces
+	w.NodeSelector, _ = generators.ParseNodeSelector(text) // at most one of the two can read it
+	w.Tolerations, _ = generators.ParseTolerations(text)
+	values, _ := w.Annotations()
+	return values[a.key]
 }
 
 // compare says what che-operator will do to an annotation, if anything.

@@ -44,6 +44,7 @@ type consumer struct {
 	*manifest.Object
 	constraints
 	mounts []mount
+	nodes  func() map[*manifest.Object]*corev1.Node
 }
 
 func (c consumer) pod(steps ...string) manifest.Path { return workload.PodSpec(c.Object).Key(steps...) }
@@ -165,8 +166,12 @@ func (c consumer) require(p *rule.Pass) {
 	var edits []manifest.Edit
 	var gains []string
 	if len(narrowedBy) > 0 {
-		edits = append(edits, manifest.Set(c.Object, c.pod(workload.RequiredTerms...), terms))
+		var dropped []corev1.NodeSelectorTerm
+		edits, dropped = c.replaceTerms(terms)
 		gains = append(gains, "are confined to the nodes of "+strings.Join(narrowedBy, " and "))
+		if len(dropped) > 0 {
+			gains = append(gains, fmt.Sprintf("lose the alternative (%s), which would admit no further node", describe(dropped)))
+		}
 	}
 	if tolerations = generators.MissingTolerations(c.tolerations, tolerations); len(tolerations) > 0 {
 		edits = append(edits, appendAll(c.Object, c.pod("tolerations"), tolerations)...)
@@ -177,6 +182,32 @@ func (c consumer) require(p *rule.Pass) {
 		c.checkRoom(p, terms, slices.Concat(c.tolerations, tolerations))
 		c.checkWebhook(p, terms)
 	}
+}
+
+// replaceTerms returns the edits that turn the pod's terms into merged, which
+// has what grew out of each in their order. Each term so keeps its own comments.
+func (c consumer) replaceTerms(merged []corev1.NodeSelectorTerm) (edits []manifest.Edit, dropped []corev1.NodeSelectorTerm) {
+	at := c.pod(workload.RequiredTerms...)
+	if c.terms == nil {
+		return []manifest.Edit{manifest.Set(c.Object, at, merged)}, nil
+	}
+	starts := func(list, with []corev1.NodeSelectorRequirement) bool {
+		return len(list) >= len(with) && (len(with) == 0 || reflect.DeepEqual(list[:len(with)], with))
+	}
+	for i, own := range c.terms {
+		grown := 0
+		for ; grown < len(merged) && starts(merged[grown].MatchExpressions, own.MatchExpressions) && starts(merged[grown].MatchFields, own.MatchFields); grown++ {
+			if grown == 0 {
+				edits = append(edits, manifest.Set(c.Object, at.Index(i), merged[0]))
+			} else {
+				edits = append(edits, manifest.Insert(c.Object, at.Index(i+1), merged[grown]))
+			}
+		}
+		if merged = merged[grown:]; grown == 0 {
+			edits, dropped = append(edits, manifest.Delete(c.Object, at.Index(i))), append(dropped, own)
+		}
+	}
+	return edits, dropped
 }
 
 func (c consumer) prefer(p *rule.Pass) {

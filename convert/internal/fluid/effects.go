@@ -72,18 +72,21 @@ func (c consumer) checkRoom(p *rule.Pass, terms []corev1.NodeSelectorTerm, toler
 		room, counted := c.countDomains(p, key, terms, tolerations)
 		cause := "anti-affinity allows one pod per " + unit
 		switch {
+		case !counted && replicas == 1:
+			f.Message = cause + ", so a rollout stalls if only one matches the Dataset"
+			f.Advice = "give the Nodes with --with to have them counted, or " + rolloutAdvice
 		case !counted && needed > replicas:
-			f.Message = fmt.Sprintf("%s, so with fewer than %d that match the Dataset replicas stay Pending, and with fewer than %d a rollout stalls", cause, replicas, needed)
+			f.Message = fmt.Sprintf("%s, so replicas stay Pending if fewer than %d match the Dataset, and a rollout stalls if fewer than %d do", cause, replicas, needed)
 			f.Advice = "give the Nodes with --with to have them counted, or " + rolloutAdvice
 		case !counted:
-			f.Message = fmt.Sprintf("%s, so with fewer than %d that match the Dataset replicas stay Pending", cause, replicas)
+			f.Message = fmt.Sprintf("%s, so replicas stay Pending if fewer than %d match the Dataset", cause, replicas)
 			f.Advice = "give the Nodes with --with to have them counted"
 		case room == 0 || room >= needed: // with no node at all, placement has more to say
 			continue
 		case room < replicas:
 			f.Message = fmt.Sprintf("%s and the Dataset's affinity leaves %d, so %d of the %d replicas will stay Pending", cause, room, replicas-room, replicas)
-			if needed > replicas {
-				f.Message += " and the rollout can stall"
+			if c.Kind == workload.Deployment {
+				f.Message += " and a rollout cannot finish"
 			}
 			f.Advice = "label more nodes, run fewer replicas, or use --fluid-affinity preferred"
 		default:
@@ -133,11 +136,11 @@ func (c consumer) countDomains(p *rule.Pass, key string, terms []corev1.NodeSele
 	})
 	domains := map[string]bool{}
 	for _, o := range nodes {
-		node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: o.Name}}
-		if o.Root.Get("metadata", "labels").Decode(&node.Labels) != nil || o.Root.Get("spec").Decode(&node.Spec) != nil {
+		node := c.nodes()[o]
+		if node == nil {
 			return 0, false
 		}
-		if match, _ := affinity.Match(&node); !match || node.Spec.Unschedulable || repelled(node.Spec.Taints, tolerations) {
+		if match, _ := affinity.Match(node); !match || node.Spec.Unschedulable || repelled(node.Spec.Taints, tolerations) {
 			continue
 		}
 		value, labelled := node.Labels[key]
@@ -147,6 +150,18 @@ func (c consumer) countDomains(p *rule.Pass, key string, terms []corev1.NodeSele
 		domains[cmp.Or(value, o.Name)] = true
 	}
 	return int64(len(domains)), true
+}
+
+// readNodes decodes what placement depends on, and leaves out a Node with a wrong type in it.
+func readNodes(objects []*manifest.Object) map[*manifest.Object]*corev1.Node {
+	nodes := map[*manifest.Object]*corev1.Node{}
+	for _, o := range objects {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: o.Name}}
+		if o.Root.Get("metadata", "labels").Decode(&node.Labels) == nil && o.Root.Get("spec").Decode(&node.Spec) == nil {
+			nodes[o] = node
+		}
+	}
+	return nodes
 }
 
 func repelled(taints []corev1.Taint, tolerations []corev1.Toleration) bool {

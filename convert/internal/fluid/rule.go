@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -28,6 +31,7 @@ func Affinity(mode Mode) rule.Rule {
 		Default: "warns that a workload is not bound by its Dataset's affinity",
 		Run: func(p *rule.Pass) {
 			r := run{mode: mode, datasets: map[*manifest.Object]*dataset{}, byName: map[string][]*manifest.Object{}}
+			r.nodes = sync.OnceValue(func() map[*manifest.Object]*corev1.Node { return readNodes(p.All(rule.Node)) })
 			for _, o := range p.All(Dataset) {
 				d := &dataset{Object: o}
 				d.constraints, d.fault = readDataset(o)
@@ -48,6 +52,7 @@ type run struct {
 	mode     Mode
 	datasets map[*manifest.Object]*dataset
 	byName   map[string][]*manifest.Object
+	nodes    func() map[*manifest.Object]*corev1.Node
 }
 
 // severity is that of a value which stands in the way of the flag, if there is one.
@@ -68,7 +73,7 @@ func (r run) visit(p *rule.Pass, o *manifest.Object) {
 		p.Report(rule.Finding{Severity: r.severity(), Object: o, At: fault.at, Message: fault.err.Error(), Advice: "correct it, so that berth can join it with the affinity of " + mounts[0].String()})
 		return
 	}
-	c := consumer{Object: o, constraints: own, mounts: mounts}
+	c := consumer{Object: o, constraints: own, mounts: mounts, nodes: r.nodes}
 	switch r.mode {
 	case Required:
 		c.require(p)
@@ -94,8 +99,8 @@ func (r run) mounts(p *rule.Pass, o *manifest.Object) (mounts []mount) {
 			continue
 		}
 		d.mounted.Store(true)
-		invalid = invalid || d.fault != nil
 		if !p.Ignores(d.Object) && !p.Ignores(source.Claimed) {
+			invalid = invalid || d.fault != nil
 			mounts = append(mounts, mount{d, claim, source.Runtime})
 		}
 	}

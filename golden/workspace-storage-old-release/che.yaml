@@ -1,0 +1,9 @@
+apiVersion: org.eclipse.che/v1
+kind: CheCluster
+metadata:
+  name: che
+  namespace: che
+spec:
+  storage:
+    pvcStrategy: per-workspace
+    pvcClaimSize: 5Gi
