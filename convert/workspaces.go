@@ -34,10 +34,8 @@ func classFinder(index *rule.Index) che.ClassFinder {
 func Workspaces(file File) (w generators.Workspaces, findings []Finding) {
 	const id = "namespace-annotations"
 	others := slices.DeleteFunc(ruleIDs(), func(id string) bool { return id == "che-properties" })
-	a := &attempt{cfg: Config{Disable: others}, in: Input{Files: []File{file}}}
-	a.read()
-	a.runRules()
-	a.cfg.Disable = nil
+	a, _, _ := settle(Config{Disable: others}, Input{Files: []File{file}}) // this config is valid
+	a.cfg.Disable = nil                                                    // or the findings below would be dropped
 	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool { return f.Severity != rule.Error })
 	if len(a.findings) > 0 {
 		return w, a.exported()

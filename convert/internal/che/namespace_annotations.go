@@ -47,7 +47,7 @@ func NamespaceAnnotations(write bool) rule.Rule {
 			near, wanted := newClustersNear(p), map[*manifest.File]operatorAnnotations{}
 			managed := false
 			for _, ns := range p.Objects(rule.Namespace) {
-				if !isUserNamespace(ns) {
+				if !IsUserNamespace(ns) {
 					checkAnnotations(p, ns, nil)
 					continue
 				}
@@ -74,8 +74,8 @@ func NamespaceAnnotations(write bool) rule.Rule {
 	}
 }
 
-// isUserNamespace is che-operator's own test for the namespaces that it manages.
-func isUserNamespace(ns *manifest.Object) bool {
+// IsUserNamespace is che-operator's own test for the namespaces that it manages.
+func IsUserNamespace(ns *manifest.Object) bool {
 	return ns.Label("app.kubernetes.io/part-of") == "che.eclipse.org" && ns.Label("app.kubernetes.io/component") == "workspaces-namespace" ||
 		ns.Label("che.eclipse.org/workspace-namespace-owner-uid") != ""
 }
