@@ -93,12 +93,15 @@ func TestVersion(t *testing.T) {
 	}
 }
 
-type panickingReader struct{}
+type panicking struct{}
 
-func (panickingReader) Read([]byte) (int, error) { panic("out of order") }
+func (panicking) Read([]byte) (int, error)  { panic("out of order") }
+func (panicking) Write([]byte) (int, error) { panic("out of order") }
 
 func TestAPanicIsReportedAsAnError(t *testing.T) {
-	var stderr strings.Builder
-	code := run([]string{"migrate", "-"}, panickingReader{}, io.Discard, &stderr)
-	outcome{"", stderr.String(), code}.expect(t, exitCannotRun, "internal error", "out of order")
+	for _, line := range []string{"migrate -", "rules"} {
+		var stderr strings.Builder
+		code := run(words(line), panicking{}, panicking{}, &stderr)
+		outcome{"", stderr.String(), code}.expect(t, exitCannotRun, "internal error", "out of order")
+	}
 }

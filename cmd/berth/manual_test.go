@@ -23,18 +23,18 @@ func page(t *testing.T, name string) string {
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
 
 // TestReadme runs the README's commands in order. In a console block, what
-// follows a command is what it must print; "echo $?" shows the exit code.
+// follows a command is what it must print.
 // Installing, and the make targets, are left to the end-to-end tests and CI.
 func TestReadme(t *testing.T) {
 	installBerth(t)
-	dir := tree{}.enter(t)
-	readTree(t, filepath.Join(repoRoot, "fixtures", "quickstart")).write(t, filepath.Join(dir, "fixtures", "quickstart"))
+	example := readTree(t, filepath.Join(repoRoot, "fixtures", "quickstart"))
+	tree{}.enter(t)
+	example.write(t, "fixtures/quickstart")
 	ran := 0
 	for _, block := range fencedBlock.FindAllStringSubmatch(page(t, "README.md"), -1) {
 		var script, want strings.Builder
 		for line := range strings.Lines(block[2]) {
 			typed, prompted := strings.CutPrefix(line, "$ ")
-			typed = strings.Replace(typed, "go run ./cmd/berth", "berth", 1)
 			if prompted || block[1] == "sh" && strings.HasPrefix(typed, "berth ") {
 				script.WriteString(typed)
 				ran++
@@ -47,6 +47,11 @@ func TestReadme(t *testing.T) {
 		} else if script.Len() > 0 {
 			shell(t, "set -e\n"+script.String()).expect(t, exitDone)
 		}
+	}
+	for _, inline := range regexp.MustCompile("`go run ./cmd/(berth .*?)`").FindAllStringSubmatch(page(t, "README.md"), -1) {
+		tree{}.enter(t)
+		example.write(t, "fixtures/quickstart")
+		shell(t, inline[1]).expect(t, exitDone, "+++ b/")
 	}
 	if ran == 0 {
 		t.Error("the README has no commands")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -9,12 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-jsonnet"
-	jsonnetast "github.com/google/go-jsonnet/ast"
 	"github.com/urfave/cli/v2"
 
 	"github.com/berth/berth/convert"
@@ -78,45 +79,27 @@ func fieldSurface(topic, path string, t reflect.Type) (lines []string) {
 }
 
 // jsonnetSurface names the parameters too, since a call may pass them by name.
+// Only the source tells those.
 func jsonnetSurface(t *testing.T) (lines []string) {
 	library := filepath.Join(repoRoot, "generators", "jsonnet", "berth")
-	for _, topic := range jsonnetFields(t, filepath.Join(library, "main.libsonnet")) {
-		imported, ok := topic.Body.(*jsonnetast.Import)
-		if !ok {
-			t.Fatalf("%s is not an import", jsonnetName(topic))
+	vm := jsonnet.MakeVM()
+	vm.Importer(&jsonnet.FileImporter{JPaths: []string{library}})
+	out, err := vm.EvaluateAnonymousSnippet("surface", `
+		local leaves(path, v) =
+			if std.isObject(v) then std.flatMap(function(k) leaves(path + [k], v[k]), std.objectFieldsAll(v)) else [path];
+		leaves([], import 'main.libsonnet')`)
+	must(t, err)
+	var paths [][]string
+	must(t, json.Unmarshal([]byte(out), &paths))
+	sources := readTree(t, library)
+	for _, path := range paths {
+		declared := regexp.MustCompile(`\b` + path[len(path)-1] + `(\(.*\))?::`).FindStringSubmatch(sources[path[0]+".libsonnet"])
+		if declared == nil {
+			t.Fatalf("cannot find where %s is declared", path)
 		}
-		for _, field := range jsonnetFields(t, filepath.Join(library, imported.File.Value)) {
-			line := "jsonnet " + jsonnetName(topic) + "." + jsonnetName(field)
-			if f, ok := field.Body.(*jsonnetast.Function); ok {
-				var parameters []string
-				for _, p := range f.Parameters {
-					if parameters = append(parameters, string(p.Name)); p.DefaultArg != nil {
-						parameters[len(parameters)-1] += "?"
-					}
-				}
-				line += "(" + strings.Join(parameters, ", ") + ")"
-			}
-			lines = append(lines, line)
-		}
+		lines = append(lines, "jsonnet "+strings.Join(path, ".")+declared[1])
 	}
 	return lines
-}
-
-func jsonnetFields(t *testing.T, file string) []jsonnetast.DesugaredObjectField {
-	node, _, err := jsonnet.MakeVM().ImportAST("", file)
-	must(t, err)
-	for local, ok := node.(*jsonnetast.Local); ok; local, ok = node.(*jsonnetast.Local) {
-		node = local.Body
-	}
-	object, ok := node.(*jsonnetast.DesugaredObject)
-	if !ok {
-		t.Fatalf("%s is not a plain object", file)
-	}
-	return object.Fields
-}
-
-func jsonnetName(f jsonnetast.DesugaredObjectField) string {
-	return f.Name.(*jsonnetast.LiteralString).Value
 }
 
 func goSurface(t *testing.T, pkg string) (lines []string) {

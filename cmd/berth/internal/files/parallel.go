@@ -2,6 +2,8 @@ package files
 
 import (
 	"cmp"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -17,7 +19,7 @@ func inParallel(n int, do func(i int) error) error {
 	var group sync.WaitGroup
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if errs[i] = do(i); errs[i] != nil {
+			if errs[i] = guarded(do, i); errs[i] != nil {
 				next.Store(int64(n))
 			}
 		}
@@ -28,4 +30,15 @@ func inParallel(n int, do func(i int) error) error {
 	work()
 	group.Wait()
 	return cmp.Or(errs...)
+}
+
+// guarded returns a panic as an error. On another goroutine it would end the
+// process before any temporary file was removed.
+func guarded(do func(i int) error, i int) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error, please report it: %v\n%s", fault, debug.Stack())
+		}
+	}()
+	return do(i)
 }
