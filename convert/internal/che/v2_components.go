@@ -56,18 +56,21 @@ func v2ImageTag(c *v2Plan, f *v2Field, value *manifest.Node) {
 
 // v2DevfileRegistries puts the single URL ahead of the list, as v1 did.
 func v2DevfileRegistries(c *v2Plan, f *v2Field, list *manifest.Node) {
-	c.move(f)
-	url := c.v1("server.devfileRegistryUrl")
+	single := underSpec("server.devfileRegistryUrl")
+	url := c.Get(single)
 	if url.IsEmpty() || !list.IsList() {
+		c.move(f)
 		return
 	}
-	items := []any{map[string]string{"url": url.Text()}}
-	for _, item := range list.Items() {
+	c.moveAs(&v2Field{from: single, to: f.to.Index(0).Key("url")}, url.Text())
+	next := 1
+	for i, item := range list.Items() {
 		if item.Get("url").Text() != url.Text() {
-			items = append(items, item)
+			c.move(&v2Field{from: f.from.Index(i), to: f.to.Index(next)})
+			next++
 		}
 	}
-	c.moveAs(&v2Field{from: underSpec("server.devfileRegistryUrl"), to: f.to}, items)
+	c.edits = append(c.edits, manifest.Delete(c.Object, f.from).CommentsTo(f.to))
 }
 
 func v2DevfileRegistryURL(c *v2Plan, f *v2Field, value *manifest.Node) {
