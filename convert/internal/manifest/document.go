@@ -104,6 +104,8 @@ func eachObject(n *Node, path Path, implied typeMeta, visit func(n *Node, path P
 	}
 	items := n.Get("items")
 	switch {
+	case (t.kind == "List" || t.kind == "ResourceList") && (items.IsList() || !items.IsSet()):
+		path, t = path.Key("items"), typeMeta{}
 	case items.IsList() && strings.HasSuffix(t.kind, "List"):
 		path, t.kind = path.Key("items"), strings.TrimSuffix(t.kind, "List")
 	case n.Get("[0]", "kind").IsString() && n.Get("[0]", "apiVersion").IsString():

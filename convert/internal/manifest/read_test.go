@@ -42,14 +42,15 @@ func TestObjectsAndTheirLines(t *testing.T) {
 	const a, b = "kind: A\napiVersion: g/v1\n", `{"kind": "B", "apiVersion": "v1"}`
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(a + "---\r\n" + a)
 	for in, want := range map[string][]string{
-		"# licence\n---\n" + a + "--- # next\n\n---\n" + a:       {"g/A:3", "g/A:8"},
-		a + "...\n" + a + "...\n...\n":                           {"g/A:1", "g/A:4"},
-		a + "text: |\n  ---\n---x: 1\n":                          {"g/A:1"},
-		b + "\n" + b + b:                                         {"/B:1", "/B:2", "/B:2"},
-		"[\n" + b + ",\n" + b + "]":                              {"/B:2", "/B:3"},
-		"kind: NodeList\napiVersion: v1\nitems:\n- metadata: {}": {"/Node:4"},
-		"spec: {server: {}}\n":                                   {"/(no kind):1"},
-		utf16:                                                    {"g/A:1", "g/A:4"},
+		"# licence\n---\n" + a + "--- # next\n\n---\n" + a:                  {"g/A:3", "g/A:8"},
+		a + "...\n" + a + "...\n...\n":                                      {"g/A:1", "g/A:4"},
+		a + "text: |\n  ---\n---x: 1\n":                                     {"g/A:1"},
+		b + "\n" + b + b:                                                    {"/B:1", "/B:2", "/B:2"},
+		"[\n" + b + ",\n" + b + "]":                                         {"/B:2", "/B:3"},
+		"kind: NodeList\napiVersion: v1\nitems:\n- metadata: {}":            {"/Node:4"},
+		"spec: {server: {}}\n":                                              {"/(no kind):1"},
+		"kind: ResourceList\nitems:\n- spec: {}\n---\nkind: List\nitems:\n": {"/(no kind):3"},
+		utf16: {"g/A:1", "g/A:4"},
 	} {
 		var got []string
 		for _, o := range read(t, in).Objects() {

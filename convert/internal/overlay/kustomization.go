@@ -13,7 +13,7 @@ import (
 // A kustomization is a folder with a kustomization file.
 type kustomization struct {
 	dir      string
-	name     string // of the folder, for findings
+	name     string // for findings
 	object   *manifest.Object
 	included bool
 	loading  bool
@@ -67,7 +67,7 @@ func (r *Repo) kustomizationIn(dir string) *kustomization {
 		}
 		// Flux has a kind of the same name, often kept in a file of the same name.
 		if o := f.Objects()[0]; o.Kind.Group == "" || o.Kind.Group == "kustomize.config.k8s.io" {
-			k := &kustomization{dir: dir, name: r.disk.name(dir), object: o, loading: true}
+			k := &kustomization{dir: dir, name: "overlay " + r.disk.name(dir), object: o, loading: true}
 			r.byDir[dir] = k
 			r.readReferences(k)
 			k.loading = false

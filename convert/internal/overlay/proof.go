@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,119 +129,11 @@ func (pr *proof) brief(err error) string {
 	if i := strings.LastIndex(text, "': "); i >= 0 && strings.HasPrefix(text, "accumulating") {
 		text = text[i+3:]
 	}
+	text = strings.ReplaceAll(strings.TrimSuffix(text, `"`), `\"`, `"`)
 	if i := strings.IndexByte(text, '{'); i >= 0 {
 		text = text[:i] + "..."
 	}
-	return strings.ReplaceAll(text, toKustomize(pr.k.dir), pr.k.name)
-}
-
-func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
-	files := make([]*manifest.File, len(oldBuild))
-	for i, n := range oldBuild {
-		files[i] = asFile(n)
-	}
-	manifest.Read(files...)
-	frozen := func(o *manifest.Object) bool { return pr.isLeftAlone(pr.resourceOf(o)) }
-	for _, f := range pr.rules.Migrate(files, frozen) {
-		if isError(f) && f.Object != nil && !frozen(f.Object) && !pr.k.included {
-			f.Message = fmt.Sprintf("as %s builds it, %s", pr.k.name, f.Message)
-			pr.fail(pr.resourceOf(f.Object), f)
-		}
-	}
-	if !pr.ok {
-		return
-	}
-
-	built := map[objectKey]*manifest.Node{}
-	for _, n := range newBuild {
-		built[keyOf(n)] = n
-	}
-	for _, f := range files {
-		for _, want := range f.Objects() {
-			pr.compareObject(want, built[keyOf(want.Root)])
-			delete(built, keyOf(want.Root))
-		}
-	}
-	for _, n := range newBuild {
-		if built[keyOf(n)] != nil && !pr.k.included {
-			pr.fail(pr.lookUp(n), rule.Finding{
-				Message: fmt.Sprintf("%s would gain %s %s, which migrating its old build does not give", pr.k.name, keyOf(n).kind, keyOf(n).name),
-				Advice:  "split the class in every build with --split-class, or move it into the overlays that need the copies, " + useFunction,
-			})
-		}
-	}
-}
-
-func (pr *proof) lookUp(n *manifest.Node) *resource {
-	return cmp.Or(pr.aliases[keyOf(n)], pr.resources[keyOf(n)])
-}
-
-func (pr *proof) resourceOf(o *manifest.Object) *resource {
-	if res := pr.lookUp(o.Root); res != nil || o.Source == nil {
-		return res
-	}
-	return pr.resourceOf(o.Source)
-}
-
-// isLeftAlone reports whether the run has no business with a resource: it is
-// held back, or a part of it was not given and no other part has changed.
-func (pr *proof) isLeftAlone(res *resource) bool {
-	if res == nil {
-		return false
-	}
-	if pr.rules.Held(res.source) || res.source.Encrypted() {
-		return true
-	}
-	outside, changed := res.source.File.Role != manifest.Subject, res.source.Changed()
-	for _, s := range res.steps {
-		outside = outside || s.patch.home().Role != manifest.Subject
-		changed = changed || s.patch.object.Changed()
-	}
-	// A class that is split is not itself changed.
-	return outside && !changed && !(res.source.Kind == rule.StorageClass && res.source.File.Changed())
-}
-
-func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
-	// A base may lack the objects that a fix rests on; the builds that include it have them.
-	if pr.k.included && !slices.Contains(pr.rules.Standalone, want.Kind) {
-		return
-	}
-	res := pr.resourceOf(want)
-	if got == nil {
-		pr.fail(res, rule.Finding{
-			Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.name, want),
-			Advice:  "add it to the overlay by hand (`kustomize build | berth migrate -` prints it), " + useFunction,
-		})
-		return
-	}
-	c := comparison{intoLists: true, whole: func(path manifest.Path) bool {
-		return slices.ContainsFunc(want.Edits, func(e manifest.Edit) bool { return e.Value != nil && slices.Equal(e.Path, path) })
-	}}
-	for _, d := range c.differences(got, want.Root) {
-		message := fmt.Sprintf("%s would build %s with %s as %s, but migrating its old build gives %s",
-			pr.k.name, want, d.path, show(d.got, d.path), show(d.want, d.path))
-		pr.fail(res, rule.Finding{At: d.path, Message: message, Advice: cure(want, res, d, got)})
-	}
-}
-
-// cure offers a patch that removes a difference.
-func cure(want *manifest.Object, res *resource, d difference, got *manifest.Node) string {
-	if show(d.want, d.path) != manifest.Inline(d.want) && d.want != nil {
-		return "set that field with a patch in the overlay, " + useFunction
-	}
-	op := operation{Op: "remove", Path: toPointer(d.path)}
-	if d.want != nil {
-		op = putOperation(got, d.path, d.want, "add")
-	}
-	name := want.Name
-	if res != nil && want.Source == nil {
-		name = res.source.Name
-	}
-	entry := manifest.Map{
-		{Key: "target", Value: manifest.Map{{Key: "kind", Value: want.Kind.Name}, {Key: "name", Value: name}}},
-		{Key: "patch", Value: string(manifest.NewNode([]operation{op}).JSON())},
-	}
-	return "add this to the overlay's patches, " + useFunction + ":\n" + strings.TrimSuffix(manifest.YAML([]manifest.Map{entry}), "\n")
+	return strings.ReplaceAll(text, toKustomize(pr.k.dir), pr.disk.name(pr.k.dir))
 }
 
 // fail reports an error in the overlay that holds back the source of res.

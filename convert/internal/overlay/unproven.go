@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -29,20 +30,23 @@ func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 	for _, patch := range unbuilt {
 		doubts = append(doubts, doubt{patch: patch, why: "its kustomization does not build"})
 	}
-	for _, k := range slices.Concat(r.all, r.strays) {
-		// A part that is left out may be a changed base, named by its URL.
-		orphan := k.isComponent() && !k.included
-		if !orphan && !r.mayPatchOmission(k) || len(changed) == 0 && !k.reaches(r.isGiven) {
-			continue
+	inQuestion := r.all
+	if len(changed) > 0 {
+		// A part that another kustomization leaves out may be a changed base, named by its URL.
+		inQuestion = slices.Concat(r.all, r.strays)
+		for _, k := range r.strays {
+			if k.isPartial() || k.isComponent() && !k.included {
+				k.walk(r.open)
+				tracer{r, oldSide, []manifest.Kind{}}.trace(k, nil)
+			}
 		}
+	}
+	for _, k := range inQuestion {
 		why := "its target may be in a part of the build that berth does not fetch or run"
-		if orphan {
+		if k.isComponent() && !k.included {
 			why = "no kustomization here uses its component"
-		}
-		r.open(k)
-		if !slices.Contains(r.all, k) {
-			k.walk(r.open)
-			tracer{r, oldSide, []manifest.Kind{}}.trace(k, nil)
+		} else if !r.mayPatchOmission(k) {
+			continue
 		}
 		for _, e := range k.entries {
 			for _, patch := range e.patches {
@@ -53,7 +57,9 @@ func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 		}
 	}
 	for _, d := range append(doubts, r.deployerPatches(p, len(changed) > 0)...) {
-		r.judgeDoubt(p, d, changed)
+		if !p.Ignores(d.patch.entry.owner) {
+			r.judgeDoubt(p, d, changed)
+		}
 	}
 }
 
@@ -110,7 +116,7 @@ func (r *Repo) deployerPatches(p *rule.Pass, search bool) (doubts []doubt) {
 	}
 	for _, f := range files {
 		for _, o := range f.Objects() {
-			if slices.Contains(deployers, o.Kind.Group) && o.Input != nil && !p.Ignores(o) {
+			if slices.Contains(deployers, o.Kind.Group) && o.Input != nil {
 				doubts = append(doubts, r.inlinePatches(o, specPath, "")...)
 			}
 		}
@@ -154,21 +160,21 @@ func (r *Repo) deployedFolder(o *manifest.Object, ref string) string {
 }
 
 func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
-	report := func(o *manifest.Object, at manifest.Path, problem, advice string) {
+	advice := fmt.Sprintf("move it into a kustomization that berth can build, or migrate it by hand and annotate the %s in %s with %s: %s",
+		cmp.Or(d.patch.entry.owner.Kind.Name, "kustomization"), d.patch.entry.owner.File.Name, rule.IgnoreAnnotation, ruleID)
+	report := func(o *manifest.Object, at manifest.Path, problem string) {
 		p.Report(d.patch.finding(rule.Finding{
 			Severity: rule.Error, Object: o, At: at, Advice: advice,
 			Message: fmt.Sprintf("this patch %s, and cannot be proven: %s", problem, d.why),
 		}, at))
-		d.patch.handle()
 	}
-	advice := "migrate it by hand, or move it into a kustomization whose bases are on the disk"
 	found := false
 	for _, c := range changes {
 		if d.dir != "" && !under(c.dir, d.dir) || !d.patch.maySelect(c.resource) {
 			continue
 		}
 		if at, touches := r.touches(d.patch, c.resource); touches {
-			report(c.source, at, fmt.Sprintf("may touch %s, which the migration of %s changes", at, c.source.File.Name), advice)
+			report(c.source, at, fmt.Sprintf("may touch %s, which the migration of %s changes", at, c.source.File.Name))
 			found = true
 		}
 	}
@@ -179,7 +185,7 @@ func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
 	if i := slices.IndexFunc(m.findings, func(f rule.Finding) bool { return len(f.Fix) > 0 }); i >= 0 && slices.Contains(r.rules.Standalone, m.object.Kind) {
 		at := pathAt(m.object.Input, m.findings[i].Line)
 		if _, writes := d.patch.lineOf(at); writes && slices.ContainsFunc(m.findings[i].Fix, func(e manifest.Edit) bool { return e.Op == manifest.OpMove }) {
-			report(nil, at, fmt.Sprintf("sets %s, which must be migrated together with its base", at), advice)
+			report(nil, at, fmt.Sprintf("sets %s, which must be migrated together with its base", at))
 		}
 	}
 }
