@@ -12,6 +12,8 @@ import (
 	"github.com/berth/berth/convert"
 )
 
+var errNoObjects = errors.New("no Kubernetes object in the input; check the paths and --exclude")
+
 // A job is what the commands that read manifests share: settings, input and
 // the way to report.
 type job struct {
@@ -64,7 +66,7 @@ func (j *job) Run() (*convert.Result, error) {
 func (j *job) run() (*convert.Result, error) {
 	res, err := convert.Run(j.Config, j.Input)
 	if err == nil && res.Summary.Objects == 0 && len(res.Findings) == 0 {
-		return nil, errors.New("no Kubernetes object in the input; check the paths and --exclude")
+		return nil, errNoObjects
 	}
 	return res, err
 }

@@ -33,7 +33,7 @@ func commands() []*cli.Command {
 
 		// explain
 
-		// runbook
+		runbookCommand(),
 
 		generateCommand(),
 

@@ -1,0 +1,194 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+)
+
+// A session is an operator who follows a runbook in a folder of their own.
+type session struct {
+	c                 *cluster
+	dir, home         string
+	stdin, page, last string // last is the backup folder of the latest pass
+	// standIns play the programs that the control plane lacks, while a shell runs.
+	standIns []func()
+}
+
+// newSession starts with a copy of a fixture, if one is named.
+func newSession(c *cluster, fixture string) *session {
+	s := &session{c: c, dir: c.t.TempDir(), home: c.t.TempDir()}
+	if fixture != "" {
+		must(c.t, os.CopyFS(s.dir, os.DirFS(filepath.Join(root, "fixtures", fixture))))
+	}
+	return s
+}
+
+func (s *session) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *session) plan(args ...string) {
+	s.c.t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(berthPath(s.c.t), append([]string{"runbook"}, args...)...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = s.dir, strings.NewReader(s.stdin), &stderr
+	page, err := cmd.Output()
+	if s.page = string(page); err != nil {
+		s.c.t.Fatalf("berth runbook: %v\n%s", err, &stderr)
+	}
+}
+
+var (
+	shellBlock   = regexp.MustCompile("(?ms)^#+ ([^\n]*)\n[^#]*?^```sh\n(.*?)^```$")
+	backupFolder = regexp.MustCompile(`Backup folder: (.*)`)
+)
+
+// script returns the first block and those with one of these titles, or all of them.
+func (s *session) script(titles ...string) string {
+	s.c.t.Helper()
+	var blocks []string
+	for i, m := range shellBlock.FindAllStringSubmatch(s.page, -1) {
+		if i == 0 || titles == nil || slices.ContainsFunc(titles, func(title string) bool { return strings.Contains(m[1], title) }) {
+			blocks = append(blocks, m[2])
+		}
+	}
+	if titles == nil && len(blocks) != strings.Count(s.page, "```sh") || titles != nil && len(blocks) != len(titles)+1 {
+		s.c.t.Fatalf("found %d blocks for %q in:\n%s", len(blocks), titles, s.page)
+	}
+	return strings.Join(blocks, "")
+}
+
+// paste runs the whole page as a terminal would, going on after a failure.
+func (s *session) paste(shell string) string {
+	out, _ := s.shell(shell, s.script())
+	return out
+}
+
+// run runs the whole page after some assignments. Every block must succeed.
+func (s *session) run(shell string, assignments ...string) {
+	s.c.t.Helper()
+	s.succeed(shell, strings.Join(assignments, " ")+"\n"+s.script())
+}
+
+// resume runs some steps in a new shell, with the backup of the latest pass.
+func (s *session) resume(assignments string, titles ...string) {
+	s.c.t.Helper()
+	s.succeed("sh", fmt.Sprintf("RESUME='%s' %s\n%s", s.last, assignments, s.script(titles...)))
+}
+
+func (s *session) succeed(shell, script string) {
+	s.c.t.Helper()
+	if out, ok := s.shell(shell, "set -e\n"+script); !ok {
+		s.c.t.Fatalf("a block failed:\n%s\nThe page:\n%s", out, s.page)
+	}
+}
+
+func (s *session) shell(shell, script string) (output string, ok bool) {
+	t := s.c.t
+	t.Helper()
+	var out strings.Builder
+	cmd := exec.CommandContext(t.Context(), program(t, shell))
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.dir, strings.NewReader(script), &out, &out
+	cmd.Env = []string{
+		"HOME=" + s.home, "KUBECONFIG=" + s.c.path("kubeconfig"),
+		"PATH=" + filepath.Dir(berthPath(t)) + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}
+	must(t, cmd.Start())
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	s.await("the shell ends", func() bool { return len(done) > 0 })
+	if m := backupFolder.FindStringSubmatch(out.String()); m != nil {
+		s.last = m[1]
+	}
+	return out.String(), <-done == nil
+}
+
+func (s *session) await(what string, ready func() bool) {
+	s.c.t.Helper()
+	s.c.await(what, func() bool {
+		for _, standIn := range s.standIns {
+			standIn()
+		}
+		return ready()
+	})
+}
+
+// provision stands in for the provisioner. Where a class leaves it the choice,
+// it gives M3DB's three groups the zones that their users report: a, b and b.
+func (c *cluster) provision() {
+	var claims corev1.PersistentVolumeClaimList
+	c.get(&claims, "pvc", "-A")
+	for _, claim := range claims.Items {
+		if claim.Spec.VolumeName != "" {
+			continue
+		}
+		affinity := "null"
+		if name := *claim.Spec.StorageClassName; name != "fluid" {
+			var class storagev1.StorageClass
+			c.get(&class, "sc", name)
+			zones := class.AllowedTopologies[0].MatchLabelExpressions[0].Values
+			zone := zones[0]
+			switch node := claim.Annotations["volume.kubernetes.io/selected-node"]; {
+			case node != "":
+				zone = c.kubectl("get", "node", node, `-o=jsonpath={.metadata.labels.topology\.kubernetes\.io/zone}`)
+			case *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer:
+				continue
+			case len(zones) > 1 && !strings.Contains(claim.Name, "rep0"):
+				zone = zones[1]
+			}
+			affinity = fmt.Sprintf(`{"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": %q, "operator": "In", "values": [%q]}]}]}}`, corev1.LabelTopologyZone, zone)
+		}
+		c.try(fmt.Sprintf(`{"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "pv-%s"}, "spec": {
+			"capacity": {"storage": "1Ti"}, "accessModes": [%q], "storageClassName": %q, "persistentVolumeReclaimPolicy": "Delete",
+			"csi": {"driver": "example.com", "volumeHandle": "%[1]s"}, "claimRef": {"namespace": %[4]q, "name": %q, "uid": "%[1]s"}, "nodeAffinity": %[6]s}}`,
+			claim.UID, claim.Spec.AccessModes[0], *claim.Spec.StorageClassName, claim.Namespace, claim.Name, affinity), "create", "-f", "-")
+	}
+}
+
+// runPods stands in for the kubelets. A pod may go at any moment, so its commands may fail.
+func (c *cluster) runPods() {
+	var pods corev1.PodList
+	c.get(&pods, "pods", "-A")
+	for _, pod := range pods.Items {
+		switch {
+		case pod.Spec.NodeName == "":
+		case pod.DeletionTimestamp != nil && pod.Status.Phase == corev1.PodFailed:
+			c.try("", "-n", pod.Namespace, "delete", "pod", pod.Name, "--force", "--wait=false")
+		case pod.DeletionTimestamp != nil:
+			c.try("", "-n", pod.Namespace, "patch", "pod", pod.Name, "--subresource=status", "-p", `{"status": {"phase": "Failed"}}`)
+		case pod.Status.Phase == corev1.PodPending:
+			c.try("", "-n", pod.Namespace, "patch", "pod", pod.Name, "--subresource=status",
+				"-p", `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
+		}
+	}
+}
+
+// operateM3DB stands in for M3DB's operator, which makes a missing StatefulSet
+// from the current spec and leaves the others alone.
+func (c *cluster) operateM3DB() {
+	var sets appsv1.StatefulSetList
+	c.get(&sets, "statefulsets")
+	groups := c.kubectl("get", "m3dbcluster/m3db-cluster-pv",
+		`-o=jsonpath={range .spec.isolationGroups[*]}{.storageClassName}={.nodeAffinityTerms[0].values[0]} {end}`)
+	for i, group := range strings.Fields(groups) {
+		name := fmt.Sprintf("m3db-cluster-pv-rep%d", i)
+		if slices.ContainsFunc(sets.Items, func(set appsv1.StatefulSet) bool { return set.Name == name }) {
+			continue
+		}
+		class, zone, _ := strings.Cut(group, "=")
+		c.apply(fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": %q}, "spec": {"selector": {"matchLabels": {"set": %[1]q}},
+			"template": {"metadata": {"labels": {"set": %[1]q}}, "spec": {"nodeSelector": {%q: %q}, "containers": [{"name": "m3db", "image": "m3db"}]}},
+			"volumeClaimTemplates": [{"metadata": {"name": "m3db-data"},
+				"spec": {"accessModes": ["ReadWriteOnce"], "storageClassName": %q, "resources": {"requests": {"storage": "1Gi"}}}}]}}`,
+			name, corev1.LabelTopologyZone, zone, class))
+	}
+}

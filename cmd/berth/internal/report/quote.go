@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var (
+	shellSafe = regexp.MustCompile(`^[A-Za-z0-9_./:,@+-][A-Za-z0-9_./:,@+=-]*$`)
+	// An underscore inside a word is not emphasis, so those runs are matched only to be kept.
+	markup    = regexp.MustCompile("[A-Za-z0-9](_+[A-Za-z0-9]+)+|[\\\\`*_<>\\[\\]|&~$]")
+	backticks = regexp.MustCompile("`+")
+	codeSpan  = regexp.MustCompile("`[^`]+`")
+)
+
+// ShellWord returns text as one word for a POSIX shell, on one line.
+func ShellWord(text string) string {
+	if shellSafe.MatchString(text) {
+		return text
+	}
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	// A line break could end the Markdown block around the command.
+	var octal strings.Builder
+	for _, b := range []byte(text) {
+		if shellSafe.Match([]byte{b}) {
+			octal.WriteByte(b)
+		} else {
+			fmt.Fprintf(&octal, `\0%03o`, b)
+		}
+	}
+	return `"$(printf %b '` + octal.String() + `')"`
+}
+
+func shellWords(all []string) string {
+	quoted := make([]string, len(all))
+	for i, text := range all {
+		quoted[i] = ShellWord(text)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func oneLine(text string) string { return strings.ReplaceAll(printable(text), "\n    ", `\n`) }
+
+// escape returns text as Markdown that shows just that text.
+func escape(text string) string {
+	return markup.ReplaceAllStringFunc(oneLine(text), func(match string) string {
+		if len(match) > 1 {
+			return match
+		}
+		return `\` + match
+	})
+}
+
+// escapeAround is escape for text that has code spans of its own.
+func escapeAround(text string) string {
+	spans := codeSpan.FindAllString(text, -1)
+	var b strings.Builder
+	for i, between := range codeSpan.Split(text, -1) {
+		if b.WriteString(escape(between)); i < len(spans) {
+			b.WriteString(code(strings.Trim(spans[i], "`")))
+		}
+	}
+	return b.String()
+}
+
+// code returns text as a Markdown code span.
+func code(text string) string {
+	fence := "`"
+	for _, run := range backticks.FindAllString(text, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
+		}
+	}
+	if fence != "`" {
+		text = " " + text + " "
+	}
+	return fence + oneLine(text) + fence
+}
+
+// codeList returns code spans joined for a sentence.
+func codeList(all []string, conjunction string) string {
+	spans := make([]string, len(all))
+	for i, text := range all {
+		spans[i] = code(text)
+	}
+	if last := len(spans) - 1; last > 0 {
+		return strings.Join(spans[:last], ", ") + " " + conjunction + " " + spans[last]
+	}
+	return strings.Join(spans, "")
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/files"
+	"github.com/berth/berth/cmd/berth/internal/report"
+	"github.com/berth/berth/convert"
+)
+
+func runbookCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "runbook",
+		Usage:     "print the migration as an upgrade plan for a running cluster",
+		ArgsUsage: "PATH...",
+		Description: "The plan is Markdown, with checks, a backup, the changes in a safe order and a\n" +
+			"rollback as sh blocks. berth runs none of them, and changes no file.\n\n" +
+			"Example:\n" +
+			"  berth runbook --split-class ssd clusters/prod > upgrade.md",
+		Flags:  append([]cli.Flag{formatFlag("text", "json")}, ruleFlags()...),
+		Action: runbook,
+	}
+}
+
+func runbook(c *cli.Context) error {
+	j, err := newJob(c, c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	defer j.Close()
+	res, changes, err := convert.Plan(j.Config, j.Input)
+	if err != nil {
+		return err
+	}
+	if res.Summary.Objects == 0 && len(res.Findings) == 0 {
+		return errNoObjects
+	}
+	j.Close()
+	if j.Failed(res) {
+		return j.finish(c.App.ErrWriter, res, "no plan")
+	}
+
+	files.Evaluated(res.Findings, j.Input)
+	u := report.Upgrade{Result: res, Changes: changes}
+	u.Paths, u.Streams = splitStreams(c.Args().Slice())
+	cfg := j.Config
+	cfg.With, u.WithStreams = splitStreams(cfg.With)
+	u.Flags = flagsFor(cfg, func(string) bool { return true })
+	u.CheckFlags = flagsFor(cfg, func(name string) bool { return slices.Contains(objectFlags, name) })
+	if err := report.Runbook(c.App.Writer, u); err != nil {
+		return fmt.Errorf("cannot print the plan: %w", err)
+	}
+	return j.Finish(res)
+}
+
+// objectFlags are the settings without which a migrated object would not pass a check of its own.
+var objectFlags = []string{"prefer", "keep-legacy", "che-release", "zone-key", "disable"}
+
+// flagsFor spells out settings, also those of --config, so that a plan does
+// what it says even after that file has changed.
+func flagsFor(cfg convert.Config, wanted func(name string) bool) (args []string) {
+	for _, s := range settings(&cfg) {
+		var values []string
+		switch field := s.field.(type) {
+		case *bool:
+			if *field && wanted(s.name) {
+				args = append(args, "--"+s.name)
+			}
+		case *string:
+			values = []string{*field}
+		case *[]string:
+			values = *field
+		}
+		for _, value := range values {
+			if value != "" && wanted(s.name) {
+				args = append(args, "--"+s.name, value)
+			}
+		}
+	}
+	return args
+}
+
+// splitStreams sets apart the inputs that a later command could not read and
+// edit: standard input, pipes and Jsonnet. They are named as findings name them.
+func splitStreams(all []string) (paths, streams []string) {
+	for _, name := range all {
+		info, err := os.Stat(name)
+		switch {
+		case name == files.Stdin:
+			streams = append(streams, "<stdin>")
+		case err != nil || !info.IsDir() && (!info.Mode().IsRegular() || files.IsJsonnet(name) || strings.HasPrefix(name, "/dev/")):
+			streams = append(streams, name)
+		case strings.HasPrefix(name, "-"):
+			paths = append(paths, "."+string(filepath.Separator)+name)
+		default:
+			paths = append(paths, name)
+		}
+	}
+	return paths, streams
+}

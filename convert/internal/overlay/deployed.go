@@ -1,0 +1,48 @@
+package overlay
+
+import "github.com/berth/berth/convert/internal/manifest"
+
+// A Build is what a kustomization deploys, before and after the fixes. Both
+// files are nil if it cannot be built.
+type Build struct {
+	Name          string // the folder, as findings call it
+	Before, After *manifest.File
+}
+
+// Builds builds each outermost kustomization that reaches a changed file.
+func (r *Repo) Builds() (builds []Build) {
+	for _, k := range r.roots() {
+		if !k.reaches(r.isChanged) {
+			continue
+		}
+		build := Build{Name: k.name}
+		b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: r.matchedIn(k)}
+		if before, err := b.build(k); err == nil {
+			b.side, b.edited = newSide, true
+			if after, err := b.build(k); err == nil {
+				build.Before, build.After = listFile(before), listFile(after)
+			}
+		}
+		builds = append(builds, build)
+	}
+	return builds
+}
+
+// matchedIn returns the patches that have a target in k.
+func (r *Repo) matchedIn(k *kustomization) map[*patch]bool {
+	matched := map[*patch]bool{}
+	for _, side := range []side{newSide, oldSide} {
+		for _, res := range (tracer{r, side, r.rules.Edited}).trace(k, nil) {
+			for _, s := range res.steps {
+				matched[s.patch] = true
+			}
+		}
+	}
+	return matched
+}
+
+func listFile(objects []*manifest.Node) *manifest.File {
+	f := asFile(manifest.NewNode(manifest.Map{{Key: "apiVersion", Value: "v1"}, {Key: "kind", Value: "List"}, {Key: "items", Value: objects}}))
+	manifest.Read(f)
+	return f
+}

@@ -1,0 +1,223 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/crownlabs"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/storage"
+)
+
+// A Change is an object that a cluster must be given after a migration: one
+// that changed or is new, the CRD of such an object, or one whose pods need a
+// hand although only their class changed.
+type Change struct {
+	// Object is named as it is deployed, after any kustomize prefix or namespace.
+	Object ObjectRef
+	// Either File holds it, or the kustomization in the folder Build makes it.
+	// One that cannot be built has a single Change, with only Build set.
+	File, Build string
+	// JSON is the whole object after the migration. It may hold secrets.
+	JSON []byte
+
+	Created bool
+	// Converted means that its apiVersion changed. Fields then has only the
+	// settings whose meaning changed too.
+	Converted bool
+	// Unfilled means that it holds a ${PLACEHOLDER}, and cannot be applied as it is.
+	Unfilled bool
+	Fields   []FieldChange
+	Groups   []PodGroup
+}
+
+// A FieldChange is a value that a migration set or removed.
+type FieldChange struct {
+	// Path holds map keys and, written "[2]", list indexes.
+	Path    []string
+	Removed bool
+	// Value is the new value as YAML, but only for fields that never hold a secret.
+	Value string
+}
+
+// A PodGroup is a set of pods, tied to Zones, whose new volumes will now follow them.
+type PodGroup struct {
+	// StatefulSet is empty if the pods have none, or its name is not known.
+	StatefulSet string
+	Zones       []string
+	// Classes are those that its claim templates newly name.
+	Classes []string
+	// Stranded are its claims whose volumes lie in another zone, going by the
+	// PersistentVolumes of the input or else by the provisioner's known choice.
+	Stranded []StrandedClaim
+	// Unsure means that other claims may be stranded too.
+	Unsure bool
+}
+
+// A StrandedClaim keeps Pod from being scheduled. Pod is empty for a claim that pods mount by name.
+type StrandedClaim struct{ Claim, Pod, Zone string }
+
+// Plan is Run, and also says what the result means for a cluster that runs the
+// input. After an error finding there are no changes.
+func Plan(cfg Config, in Input) (*Result, []Change, error) {
+	a, earlier, err := settle(cfg, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	result := a.result(earlier)
+	if result.Summary.Errors > 0 || !result.Changed() {
+		return result, nil, nil
+	}
+	var changes []Change
+	for _, r := range a.revisions() {
+		changes = append(changes, r.changes(cfg.ZoneKey)...)
+	}
+	return result, changes, nil
+}
+
+// A revision is a set of files that are deployed, before and after the
+// migration. Both lists have the same files in the same order.
+type revision struct {
+	build         string
+	before, after []*manifest.File
+}
+
+// revisions returns one for the files that are applied as they are, then one for each kustomization.
+func (a *attempt) revisions() []revision {
+	var plain revision
+	_, unedited := a.in.read()
+	for i, f := range unedited {
+		if now := a.files[i]; len(now.Builds) == 0 && !now.Patch {
+			plain.before, plain.after = append(plain.before, f), append(plain.after, now)
+		}
+	}
+	all := []revision{plain}
+	for _, b := range a.repo.Builds() {
+		r := revision{build: b.Name}
+		if b.After != nil {
+			r.before, r.after = append([]*manifest.File{b.Before}, a.context...), append([]*manifest.File{b.After}, a.context...)
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+func (r revision) changes(zoneKey string) (changes []Change) {
+	if r.after == nil && r.build != "" {
+		return []Change{{Build: r.build}}
+	}
+	index := rule.NewIndex(r.before)
+	s := strandings{index, storage.NewClasses(index), storage.NewBoundZones(index, zoneKey), zoneKey, r.successors()}
+	earlier := map[*manifest.Object]*manifest.Object{}
+	for old, now := range s.successor {
+		earlier[now] = old
+	}
+
+	after := rule.NewIndex(r.after)
+	listed := map[*manifest.Object]bool{}
+	for _, o := range after.All() {
+		if o.File.Role != manifest.Subject {
+			continue
+		}
+		old := earlier[o]
+		c := Change{Created: old == nil}
+		if old != nil {
+			c.Converted, c.Fields, c.Groups = old.APIVersion != o.APIVersion, changedFields(old, o), s.groups(old)
+		}
+		if !c.Created && !c.Converted && c.Fields == nil && c.Groups == nil {
+			continue
+		}
+		if crd := crdFor(after, o, c); crd != nil && !listed[crd] {
+			listed[crd], changes = true, append(changes, r.describe(crd, Change{}))
+		}
+		c.Unfilled = hasPlaceholder(o.Root)
+		changes = append(changes, r.describe(o, c))
+	}
+	return changes
+}
+
+func (r revision) describe(o *manifest.Object, c Change) Change {
+	c.Object, c.JSON = refTo(o), o.Root.JSON()
+	if c.Object.APIVersion = o.APIVersion; r.build != "" && o.File.Role == manifest.Subject {
+		c.Build = r.build
+	} else {
+		c.File = o.File.Name
+	}
+	return c
+}
+
+// successors maps each object from before to what it became.
+func (r revision) successors() map[*manifest.Object]*manifest.Object {
+	type id struct {
+		kind            manifest.Kind
+		namespace, name string
+	}
+	successor := map[*manifest.Object]*manifest.Object{}
+	for i, f := range r.after {
+		waiting := map[id][]*manifest.Object{}
+		for _, o := range r.before[i].Objects() {
+			key := id{o.Kind, o.Namespace, o.Name}
+			waiting[key] = append(waiting[key], o)
+		}
+		for _, o := range f.Objects() {
+			if key := (id{o.Kind, o.Namespace, o.Name}); len(waiting[key]) > 0 {
+				successor[waiting[key][0]], waiting[key] = o, waiting[key][1:]
+			}
+		}
+	}
+	return successor
+}
+
+// crdFor returns the CRD to apply before o. One given with --with describes
+// the cluster as it is, unless it is the goal of a move between CrownLabs layouts.
+func crdFor(index *rule.Index, o *manifest.Object, c Change) *manifest.Object {
+	moves := o.Kind == crownlabs.Template && slices.ContainsFunc(c.Fields, func(f FieldChange) bool { return f.Removed })
+	for _, crd := range index.Near(o, rule.CRD) {
+		defines := manifest.Kind{Group: crd.Root.Get("spec", "group").Text(), Name: crd.Root.Get("spec", "names", "kind").Text()}
+		if defines == o.Kind && (c.Fields != nil || c.Converted) && (crd.File.Role == manifest.Subject || moves) {
+			return crd
+		}
+	}
+	return nil
+}
+
+// strandings tells which pods the classes from before a migration left without their volumes.
+type strandings struct {
+	index     *rule.Index
+	classes   *storage.Classes
+	bound     storage.BoundZones
+	zoneKey   string
+	successor map[*manifest.Object]*manifest.Object
+}
+
+// groups returns the groups of old that got a new class, or whose class now waits for them.
+func (s strandings) groups(old *manifest.Object) (groups []PodGroup) {
+	var last manifest.Path
+	for _, u := range storage.Uses(s.index, old, s.zoneKey) {
+		class, _ := s.classes.Of(u.Claim)
+		if class == nil {
+			continue
+		}
+		named := ""
+		if at := u.Claim.WriteAt; at != nil && !old.Get(at).Equal(s.successor[old].Get(at)) {
+			named = s.successor[old].Get(at).Text()
+		}
+		stranded, sure := s.bound.Stranded(u, class, s.zoneKey)
+		waits := storage.IsImmediate(class) && !storage.IsImmediate(cmp.Or(s.successor[class], class))
+		if named == "" && (!waits || sure && stranded == nil) {
+			continue
+		}
+		if groups == nil || !slices.Equal(last, u.Group.At) {
+			groups, last = append(groups, PodGroup{StatefulSet: u.Group.Set, Zones: u.Zones}), u.Group.At
+		}
+		g := &groups[len(groups)-1]
+		if g.Unsure = g.Unsure || !sure; named != "" {
+			g.Classes = append(g.Classes, named)
+		}
+		for _, v := range stranded {
+			g.Stranded = append(g.Stranded, StrandedClaim(v))
+		}
+	}
+	return groups
+}
