@@ -36,7 +36,7 @@ var (
 	ownAnnotations = []string{
 		"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class",
 		corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/tracking-id",
-		"internal.config.kubernetes.io/", "config.kubernetes.io/index", "config.kubernetes.io/path",
+		"internal.config.kubernetes.io/", "config.kubernetes.io/index",
 		"config.k8s.io/id", "kustomize.config.k8s.io/id",
 	}
 	notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
@@ -191,7 +191,8 @@ func zoneClass(class *storagev1.StorageClass, key, zone string) (*storagev1.Stor
 }
 
 func isOwnAnnotation(name string) bool {
-	return slices.ContainsFunc(ownAnnotations, func(own string) bool {
+	// By its path a copy lands in the original's file, which a kustomization already lists.
+	return name != "internal.config.kubernetes.io/path" && slices.ContainsFunc(ownAnnotations, func(own string) bool {
 		return name == own || strings.HasSuffix(own, "/") && strings.HasPrefix(name, own)
 	})
 }

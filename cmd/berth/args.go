@@ -33,7 +33,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			flags, i = append(flags, args[i:i+n]...), i+n-1
+			flags, i = append(append(flags, longForm(cmd, arg)), args[i+1:i+n]...), i+n-1
 		case len(cmd.Subcommands) == 0:
 			paths = append(paths, arg)
 		case cmd.Command(arg) == nil:
@@ -67,6 +67,12 @@ func flagLength(cmd *cli.Command, title string, args []string) (int, error) {
 		return 0, fmt.Errorf("%s needs a value", typed)
 	}
 	return 2, nil
+}
+
+// longForm spells a known flag out. The parser refuses "-J a --jpath b".
+func longForm(cmd *cli.Command, arg string) string {
+	typed, _, _ := strings.Cut(arg, "=")
+	return "--" + findFlag(cmd, strings.TrimPrefix(typed[1:], "-")).Names()[0] + arg[len(typed):]
 }
 
 func findFlag(cmd *cli.Command, name string) cli.Flag {

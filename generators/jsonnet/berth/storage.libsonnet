@@ -7,7 +7,7 @@ local defaultMarks = ['storageclass.kubernetes.io/is-default-class', 'storagecla
 
 // These annotations are about the original object, not about its volumes.
 local isOwnAnnotation(name) =
-  std.startsWith(name, 'internal.config.kubernetes.io/') || util.has(defaultMarks + [
+  std.startsWith(name, 'internal.config.kubernetes.io/') && !std.endsWith(name, '/path') || util.has(defaultMarks + [
     'kubectl.kubernetes.io/last-applied-configuration',
     'argocd.argoproj.io/tracking-id',
     'config.kubernetes.io/index',

@@ -6,7 +6,7 @@ local util = import 'util.libsonnet';
 local opposite(c) = c { negated: !c.negated };
 local compares(c) = c.operator == 'Gt' || c.operator == 'Lt';
 local bound(c) = if compares(c) && std.length(c.values) == 1 then labels.integer(c.values[0]);
-local unknown(c) = util.any([c.key] + c.values, function(s) std.findSubstr('${', s) != []);
+local unknown(c) = util.any([c.key] + c.values, function(s) util.contains(s, '${'));
 local same(c, d) =
   c.key == d.key && c.operator == d.operator && c.field == d.field && c.negated == d.negated && std.set(c.values) == std.set(d.values);
 

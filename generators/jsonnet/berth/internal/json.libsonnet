@@ -2,66 +2,63 @@
 // would hide duplicate keys, and its errors cannot be made to name the value.
 local util = import 'util.libsonnet';
 
-local isBlank(c) = c == ' ' || c == '\n' || c == '\t' || c == '\r';
-local isMark(c) = c == '{' || c == '}' || c == '[' || c == ']' || c == ':' || c == ',';
+local marks = ['{', '}', '[', ']', ':', ','];
 local isHex(c) = c >= '0' && c <= '9' || c >= 'a' && c <= 'f' || c >= 'A' && c <= 'F';
 
-local reader(text, name) = {
-  local chars = std.stringChars(text),
-  local n = std.length(chars),
-  local broken(end, problem) =
-    util.fail(name, 'broken JSON at `%s`: %s' % [util.trim(text[std.max(end - 24, 0):std.min(end, n)]), problem]),
+// tokenize cuts text into strings, marks and words. It leans on the few natives
+// of old engines, which take long over each character.
+local tokenize(text, name) =
+  // With these two escapes spelt out, every quote starts or ends a string.
+  local pieces = std.split(std.strReplace(std.strReplace(text, '\\\\', '\\u005c'), '\\"', '\\u0022'), '"');
+  local broken(piece, problem) = util.fail(name, 'broken JSON at `"%s`: %s' % [piece, problem]);
+  local isEscape(rest) =
+    rest != '' && (std.member('/bfnrt', rest[0]) || rest[0] == 'u' && std.length(rest) > 4 && util.all(std.stringChars(rest[1:5]), isHex));
+  local string(i, piece) =
+    if i + 1 >= std.length(pieces) then broken(piece, 'the string is not closed')
+    else if util.any(std.stringChars(piece), function(c) c < ' ') then broken(piece, 'the string holds a line break or control character')
+    else if util.contains(piece, '\\') && !util.all(std.split(piece, '\\')[1:], isEscape) then broken(piece, 'not a valid escape')
+    else ['"' + piece + '"'];
+  local words(piece) =
+    local blanked = std.strReplace(std.strReplace(std.strReplace(piece, '\n', ' '), '\r', ' '), '\t', ' ');
+    local spaced = std.foldl(function(s, mark) std.strReplace(s, mark, ' ' + mark + ' '), marks, blanked);
+    if std.length(piece) < 2 && piece > ' ' then [piece] else std.filter(function(word) word > '', std.split(spaced, ' '));
+  std.join([], std.makeArray(std.length(pieces), function(i) if (i & 1) > 0 then string(i, pieces[i]) else words(pieces[i])));
 
-  local stringEnd(i) =
-    if i >= n then broken(n, 'a string is not closed')
-    else if chars[i] == '"' then i + 1
-    else if chars[i] < ' ' then broken(i, 'a string holds a line break or control character')
-    else if chars[i] != '\\' then stringEnd(i + 1) tailstrict
-    else if i + 1 < n && std.member('"\\/bfnrt', chars[i + 1]) then stringEnd(i + 2) tailstrict
-    else if i + 5 < n && chars[i + 1] == 'u' && util.all(chars[i + 2:i + 6], isHex) then stringEnd(i + 6) tailstrict
-    else broken(i + 2, 'not a valid escape'),
-  local wordEnd(i) = if i >= n || isBlank(chars[i]) || isMark(chars[i]) then i else wordEnd(i + 1) tailstrict,
+// parse returns the members of an object or, if listed, of each object in an array.
+local parse(text, name, listed) =
+  local tokens = tokenize(text, name), n = std.length(tokens);
+  local at(i) = if i < n then tokens[i] else '';
+  local is(i, token) = std.primitiveEquals(at(i), token);
+  local unexpected(i, wanted) = util.fail(name, 'broken JSON at `%s`: expected %s, found %s' % [
+    std.join('', tokens[std.max(i - 6, 0):std.min(i + 1, n)]),
+    wanted,
+    if i < n then at(i) else 'the end',
+  ]);
 
-  // token returns the first token at or after i. At the end its text is empty.
-  local token(i) =
-    if i >= n then { text: '', end: n }
-    else if isBlank(chars[i]) then token(i + 1) tailstrict
-    else
-      local end = if isMark(chars[i]) then i + 1 else if chars[i] == '"' then stringEnd(i + 1) else wordEnd(i);
-      { text: std.join('', chars[i:end]), end: end },
-  local unexpected(t, wanted) = broken(t.end, 'expected %s, found %s' % [wanted, if t.text == '' then 'the end' else t.text]),
-  local past(mark, i) = local t = token(i); if t.text == mark then t.end else unexpected(t, mark),
-
-  // Each parser takes a position and returns a value and the position after it.
+  // Each parser takes a position and returns [value, the position after it].
   local sequence(open, item, close) = function(start)
     local more(i, items) =
-      local parsed = item(i), t = token(parsed.end);
-      if t.text == ',' then more(t.end, items + [parsed.value]) tailstrict
-      else if t.text == close then { value: items + [parsed.value], end: t.end }
-      else unexpected(t, ', or ' + close);
-    local inside = past(open, start), first = token(inside);
-    if first.text == close then { value: [], end: first.end } else more(inside, []),
-
+      local parsed = item(i), end = parsed[1];
+      if is(end, ',') then more(end + 1, items + [parsed[0]]) tailstrict
+      else if is(end, close) then [items + [parsed[0]], end + 1]
+      else unexpected(end, ', or ' + close);
+    if !is(start, open) then unexpected(start, open) else if is(start + 1, close) then [[], start + 2] else more(start + 1, []);
   local member(i) =
-    local key = token(i), value = token(past(':', key.end));
-    if !std.startsWith(key.text, '"') then unexpected(key, 'a name in double quotes')
-    else if value.text == '' || isMark(value.text[0]) then unexpected(value, 'a string or number for ' + key.text)
-    else { value: { name: std.parseJson(key.text), raw: value.text }, end: value.end },
+    local key = std.parseJson(at(i));
+    if i >= n || !std.primitiveEquals(at(i)[0], '"') then unexpected(i, 'a name in double quotes')
+    else if !is(i + 1, ':') then unexpected(i + 1, ':')
+    else if i + 2 >= n || util.any(marks, function(mark) is(i + 2, mark)) then unexpected(i + 2, 'a string or number for ' + at(i))
+    else [{ name: key, raw: at(i + 2) }, i + 3];
 
-  local whole(parser) =
-    local parsed = parser(0), rest = token(parsed.end);
-    if rest.text == '' then parsed.value else unexpected(rest, 'the end'),
-
-  local object = sequence('{', member, '}'),
-  object:: whole(object),
-  objects:: whole(sequence('[', object, ']')),
-};
+  local object = sequence('{', member, '}');
+  local parsed = if listed then sequence('[', object, ']')(0) else object(0);
+  if parsed[1] < n then unexpected(parsed[1], 'the end') else parsed[0];
 
 {
   // members returns an object's members as written, each as {name, raw}.
-  members(text, name):: reader(text, name).object,
+  members(text, name):: parse(text, name, false),
   // memberLists is members for an array of objects.
-  memberLists(text, name):: reader(text, name).objects,
+  memberLists(text, name):: parse(text, name, true),
 
   // text returns a string member's value. Null is '', as it is to the API server.
   text(member, name)::
@@ -73,7 +70,7 @@ local reader(text, name) = {
   // and from each other.
   quote(s)::
     local escaped(c) =
-      if std.member('<>&  ', c) then '\\u%04x' % std.codepoint(c)
+      if util.contains('<>&' + std.char(8232) + std.char(8233), c) then '\\u%04x' % std.codepoint(c)
       else if c < ' ' || c == '"' || c == '\\' then local q = std.escapeStringJson(c); q[1:std.length(q) - 1]
       else c;
     '"' + std.join('', std.map(escaped, std.stringChars(s))) + '"',

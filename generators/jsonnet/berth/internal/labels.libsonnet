@@ -8,7 +8,7 @@ local isAlphanumeric(c) = isLower(c) || c >= 'A' && c <= 'Z';
 local isWord(s, limit, outer, inner) =
   local n = std.length(s);
   n > 0 && n <= limit && outer(s[0]) && outer(s[n - 1]) &&
-  util.all(std.stringChars(s), function(c) outer(c) || util.has(inner, c));
+  util.all(std.stringChars(s), function(c) outer(c) || util.contains(inner, c));
 
 local replacePlaceholders(s, text) =
   local parts = std.split(s, '$');
@@ -17,15 +17,15 @@ local replacePlaceholders(s, text) =
     if std.startsWith(part, '{') && end != null && end > 1 && std.findSubstr('{', part[1:end]) == []
     then text(end + 2) + part[end + 1:]
     else '$' + part;
-  std.join('', parts[:1] + std.map(replaced, parts[1:]));
+  if util.contains(s, '${') then std.join('', parts[:1] + std.map(replaced, parts[1:])) else s;
 
 local syntax = "up to 63 letters, digits, '-', '_' and '.' that start and end with a letter or digit";
 
 {
   isLower:: isLower,
-  isDNSLabel(s):: isWord(s, 63, isLower, ['-']),
-  isSubdomain(s):: std.length(s) <= 253 && util.all(std.split(s, '.'), function(part) isWord(part, 253, isLower, ['-'])),
-  isValue(s):: s == '' || isWord(s, 63, isAlphanumeric, ['-', '_', '.']),
+  isDNSLabel(s):: isWord(s, 63, isLower, '-'),
+  isSubdomain(s):: std.length(s) <= 253 && util.all(std.split(s, '.'), function(part) isWord(part, 253, isLower, '-')),
+  isValue(s):: s == '' || isWord(s, 63, isAlphanumeric, '-_.'),
   isKey(s)::
     local parts = std.split(s, '/'), name = parts[std.length(parts) - 1];
     name != '' && $.isValue(name) && (std.length(parts) == 1 || std.length(parts) == 2 && $.isSubdomain(parts[0])),

@@ -2,7 +2,7 @@
 local labels = import 'labels.libsonnet';
 local util = import 'util.libsonnet';
 
-local letters(name) = std.join('', [c for c in std.stringChars(std.asciiUpper(util.trim(name))) if !std.member('_.-', c)]);
+local letters(name) = std.asciiUpper(std.strReplace(std.strReplace(std.strReplace(util.trim(name), '_', ''), '.', ''), '-', ''));
 
 // prune removes path, and then each object or list below spec that this empties.
 // Without its first container, the next in the list would become the server's.
@@ -15,7 +15,7 @@ local prune(cluster, path) =
 
 // A loose placeholder stands outside the strings of JSON, or for a whole key=value.
 local hasLoosePlaceholder(text) =
-  local mark = '\u0001', marked = util.trim(labels.filled(text, mark));
+  local mark = std.char(1), marked = util.trim(labels.filled(text, mark));
   if std.member('[{', marked[0])
   then util.any(std.findSubstr(mark, marked), function(i) std.length(std.findSubstr('"', marked[:i])) % 2 == 0)
   else util.any(std.split(marked, ','), function(item) std.member(item, mark) && !std.member(item, '='));
@@ -37,8 +37,8 @@ local hasLoosePlaceholder(text) =
     }, util.list(cluster, layout.env)),
 
   // After its prefix, Che takes a variable in any case.
-  sets(setting, variable):: std.startsWith(setting.variable, 'CHE_') && std.asciiUpper(setting.variable) == variable,
-  misspells(setting, variable):: !$.sets(setting, variable) && !setting.deletion && letters(setting.variable) == letters(variable),
+  sets(setting, variable):: std.asciiUpper(setting.variable) == variable && std.startsWith(setting.variable, 'CHE_'),
+  misspells(setting, variable):: letters(setting.variable) == letters(variable) && !$.sets(setting, variable) && !setting.deletion,
 
   // inForce returns the setting that Che sees, or null if all are deletions. Only
   // a variable of the very same name hides another.
@@ -57,6 +57,6 @@ local hasLoosePlaceholder(text) =
   isUnfilled(text)::
     local chars = std.stringChars(text);
     local startsName(i) = i < std.length(chars) && (chars[i] == '_' || std.asciiLower(chars[i]) != std.asciiUpper(chars[i]));
-    local hasVariable = util.any(std.findSubstr('$', text), function(i) startsName(i + 1) || text[i + 1:i + 2] == '(' && startsName(i + 2));
-    hasVariable || util.any(['{{', '{%', '<%'], function(mark) std.findSubstr(mark, text) != []) || labels.hasPlaceholder(text) && hasLoosePlaceholder(text),
+    local hasVariable = util.contains(text, '$') && util.any(std.findSubstr('$', text), function(i) startsName(i + 1) || text[i + 1:i + 2] == '(' && startsName(i + 2));
+    hasVariable || util.any(['{{', '{%', '<%'], function(mark) util.contains(text, mark)) || labels.hasPlaceholder(text) && hasLoosePlaceholder(text),
 }

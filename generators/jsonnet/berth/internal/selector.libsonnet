@@ -4,14 +4,18 @@ local labels = import 'labels.libsonnet';
 local util = import 'util.libsonnet';
 
 // The "," and "=" in ${POOL:=ide} separate nothing.
-local positions(separator, s) = std.findSubstr(separator, labels.mask(s));
+local positions(separator, s) =
+  local masked = labels.mask(s);
+  std.filter(function(i) std.primitiveEquals(masked[i], separator), util.indexes(s));
 
 local pairs(s, name) =
   local cuts = [-1] + positions(',', s) + [std.length(s)];
   local pair(item) =
     local at = util.first(positions('=', item));
     if at == null then util.fail(name, util.show(item) + ' is not of the form key=value')
-    else { key: util.trim(item[:at]), value: util.trim(item[at + 1:]) };
+    else
+      local key = util.trim(item[:at]), value = util.trim(item[at + 1:]);
+      { key: key, value: value };
   assert util.require(!(std.member('"\'', s[0]) && std.endsWith(s, s[0])), name, 'the quotes around %s are part of the value' % s);
   [pair(item) for i in std.range(1, std.length(cuts) - 1) for item in [util.trim(s[cuts[i - 1] + 1:cuts[i]])] if item != ''];
 

@@ -30,7 +30,7 @@ local fromMembers(members, name) =
     local digits = std.lstripChars(raw, '-');
     if raw[0] == '+' || digits != '0' && std.startsWith(digits, '0') then util.fail(name, 'broken JSON: %s is not a number' % raw)
     else std.stripChars(raw, '"');
-  { [f]: if f == 'tolerationSeconds' then number(given[f].raw) else json.text(given[f], name) for f in std.objectFields(given) };
+  util.fixed(std.objectFields(given), function(f) if f == 'tolerationSeconds' then number(given[f].raw) else json.text(given[f], name));
 
 // normal leaves out what is empty, as Kubernetes does.
 local normal(t, name) =
@@ -40,7 +40,8 @@ local normal(t, name) =
     if f == 'tolerationSeconds' then seconds(t[f], name)
     else if t[f] == null || std.isString(t[f]) then t[f]
     else util.fail(name, 'the value of "%s" is %s, which is not a string; put it in quotes' % [f, util.show(t[f])]);
-  { [f]: value(f) for f in std.objectFields(t) if !util.isEmpty(value(f)) };
+  local all = util.fixed(std.objectFields(t), value);
+  { [f]: all[f] for f in std.objectFields(all) if !util.isEmpty(all[f]) };
 
 // check fails for what the API server would refuse in a pod.
 local check(toleration, name) =

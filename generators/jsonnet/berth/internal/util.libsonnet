@@ -1,5 +1,5 @@
 // Small tools that old engines lack, and edits by path.
-local blanks = ' \t\n\r\f\u000b\u0085 ';
+local blanks = std.join('', std.map(std.char, [9, 10, 11, 12, 13, 32, 133, 160]));
 
 {
   fail(name, problem):: error 'berth: %s: %s' % [name, problem],
@@ -15,26 +15,27 @@ local blanks = ' \t\n\r\f\u000b\u0085 ';
   any(items, test):: std.length(std.filter(test, items)) > 0,
   all(items, test):: !$.any(items, function(x) !test(x)),
   first(items):: if std.length(items) > 0 then items[0],
-  has(items, x):: $.any(items, function(y) y == x),
-  unique(items, same=std.equals)::
+  // has is for strings and null. "==" is slow where it is written in Jsonnet.
+  has(items, x):: std.length(std.filter(function(y) std.primitiveEquals(x, y), items)) > 0,
+  contains(s, part):: std.length(std.strReplace(s, part, '')) < std.length(s),
+  unique(items, same)::
     std.foldl(function(kept, x) if $.any(kept, function(y) same(x, y)) then kept else kept + [x], items, []),
 
-  trim(s):: std.stripChars(s, blanks),
+  trim(s):: if s > '' && ($.contains(blanks, s[0]) || $.contains(blanks, s[std.length(s) - 1])) then std.stripChars(s, blanks) else s,
   show(value)::
     if std.isString(value) then std.escapeStringJson(value)
     else if std.isFunction(value) then 'a function'
     else std.toString(value),
-  isEmpty(value):: value == null || value == '' || value == {} || value == [],
+  isEmpty(value):: std.primitiveEquals(value, null) || !std.isNumber(value) && !std.isBoolean(value) && std.length(value) < 1,
 
   // get follows a path of keys and indexes, and gives null where it ends early.
   // A hidden field is not part of the manifest, so it does not count.
-  get(value, path):: std.foldl(
-    function(v, step)
-      if std.isNumber(step) then (if std.isArray(v) && step < std.length(v) then v[step])
-      else if std.isObject(v) && std.objectHas(v, step) then v[step],
-    path,
-    value
-  ),
+  get(value, path, depth=0)::
+    if depth >= std.length(path) then value
+    else
+      local step = path[depth];
+      local present = if std.isNumber(step) then std.isArray(value) && step < std.length(value) else std.isObject(value) && std.objectHas(value, step);
+      if present then $.get(value[step], path, depth + 1),
 
   local typed(type, empty) = function(value, path)
     local found = $.get(value, path);
@@ -65,13 +66,21 @@ local blanks = ' \t\n\r\f\u000b\u0085 ';
   update(object, path, change):: descend(object, path, change, 0),
   set(object, path, value):: $.update(object, path, function(_) value),
 
+  // fixed returns {[key]: value(key)}. Old engines evaluate a field anew at each
+  // use, but an item only once.
+  fixed(keys, value)::
+    local values = std.map(value, keys);
+    { [keys[i]]: values[i] for i in $.indexes(keys) },
+
   // without builds the object anew. Hiding the keys instead would also hide
   // whatever a later mixin puts there.
-  without(object, keys):: std.foldl(
-    function(kept, k) kept { [k]:: object[k] },
-    [k for k in std.objectFieldsAll(object) if !std.objectHas(object, k) && !$.has(keys, k)],
-    { [k]: object[k] for k in std.objectFields(object) if !$.has(keys, k) }
-  ),
+  without(object, keys)::
+    local all = std.filter(function(k) !$.has(keys, k), std.objectFieldsAll(object));
+    std.foldl(
+      function(kept, k) kept { [k]:: object[k] },
+      std.filter(function(k) !std.objectHas(object, k), all),
+      $.fixed(std.filter(function(k) std.objectHas(object, k), all), function(k) object[k])
+    ),
 
   // remove deletes the key or item at path.
   remove(object, path)::

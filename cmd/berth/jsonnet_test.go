@@ -1,0 +1,102 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const legacyJsonnet = `{
+  apiVersion: 'org.eclipse.che/v2', kind: 'CheCluster', metadata: { name: 'che' },
+  spec: { components: { cheServer: { extraProperties: { CHE_WORKSPACE_POD_NODE__SELECTOR: 'pool=yes' } } } },
+}`
+
+func TestJsonnetShapes(t *testing.T) {
+	for _, shape := range []string{"che", "[[che], null]", "{ apiVersion: 'v1', kind: 'List', items: [che] }", "{ ide: { cluster: che }, off: null }"} {
+		tree{"main.jsonnet": "local che = " + legacyJsonnet + ";\n" + shape}.enter(t)
+		out := berth("", "migrate", "main.jsonnet").expect(t, exitDone, "main.jsonnet:1: warning: CheCluster che")
+		want := "apiVersion: org.eclipse.che/v2\nkind: CheCluster\nmetadata:\n  name: che\nspec:\n  devEnvironments:\n    nodeSelector:\n      pool: \"yes\"\n"
+		if out.stdout != want {
+			t.Errorf("%s gives:\n%s", shape, out.stdout)
+		}
+	}
+}
+
+func TestJsonnetValuesSurviveAsYAML(t *testing.T) {
+	const data = `{"0123":"1.20","big":4000000000000,"odd":"a\u0085b\u007f\n c","on":"1:30","small":0.1,"~":"null"}`
+	tree{"main.jsonnet": `{ apiVersion: 'example.com/v1', kind: 'Thing', data: ` + data + ` }`}.enter(t)
+	got := objectsIn(berth("", "migrate", "main.jsonnet").expect(t, exitDone).stdout)
+	sameJSON(t, "the data", got[0]["data"], objectsIn(data)[0])
+}
+
+func TestJsonnetFlags(t *testing.T) {
+	t.Setenv("TIER", "from-env")
+	t.Setenv("JSONNET_PATH", "env")
+	tree{
+		"a/name.libsonnet": "'first'", "b/name.libsonnet": "'last'", "env/name.libsonnet": "'env'", "env/only.libsonnet": "'only'",
+		"vendor/berth/main.libsonnet": "{ namespace: { new(name, selector): { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'vendored' } } } }",
+		"main.jsonnet": `function(pool, n) (import 'berth/main.libsonnet').namespace.new(import 'name.libsonnet',
+			std.join(',', [pool, 'tier=' + std.extVar('TIER'), 'sum=' + (n + std.extVar('m')), 'x=' + import 'only.libsonnet']))`,
+	}.enter(t)
+	args := words("migrate main.jsonnet -J a -J b --tla-str pool=a=1,b=2 --tla-code n=1 --ext-code m=2 --ext-str TIER")
+	berth("", args...).expect(t, exitDone, "name: last", `{"a":"1","b":"2","sum":"3","tier":"from-env","x":"only"}`)
+	berth("", append(args, "-J", "vendor")...).expect(t, exitDone, "name: vendored")
+	berth("", append(args, "-V", "BERTH_UNSET")...).expect(t, exitCannotRun, "--ext-str BERTH_UNSET: there is no such environment variable")
+}
+
+func TestJsonnetRefusals(t *testing.T) {
+	for code, want := range map[string]string{
+		"\n\n{ a: }":                 "main.jsonnet:3:",
+		"import 'nowhere.libsonnet'": "nowhere.libsonnet",
+		"{ ide: [{ replicas: 3 }] }": "$.ide[0].replicas is not a Kubernetes object",
+		"[]":                         "no Kubernetes object in the input",
+		"\n(import 'berth/main.libsonnet').namespace.new('a', { a: 'b c' })": "at main.jsonnet:2:",
+	} {
+		tree{"main.jsonnet": code}.enter(t)
+		if out := berth("", "migrate", "main.jsonnet").expect(t, exitCannotRun, want); out.stdout != "" {
+			t.Errorf("%s printed %s", code, out.stdout)
+		}
+	}
+}
+
+func TestJsonnetThroughEachCommand(t *testing.T) {
+	input := tree{
+		"main.jsonnet": legacyJsonnet,
+		"pod.jsonnet": `[{ apiVersion: 'v1', kind: 'Node', metadata: { name: 'only' } },
+			{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec: { nodeSelector: { pool: 'ide' } } }]`,
+	}
+	dir := input.enter(t)
+	berth("", "check", "main.jsonnet").expect(t, exitFindings, "main.jsonnet:1: ", "1 fix")
+	berth("", "runbook", "main.jsonnet").expect(t, exitDone, "nodeSelector")
+	berth("", "explain", "Pod/p", "pod.jsonnet").expect(t, exitFindings, "only", "pool")
+	berth("", "migrate", "--write", "main.jsonnet").expect(t, exitCannotRun, "--write cannot edit main.jsonnet")
+	berth("", "migrate", "--write", ".")
+	readTree(t, dir).mustEqual(t, input)
+}
+
+var namedBlock = regexp.MustCompile("(?s)```[a-z]+\n(?:#|//) ([a-z.]+)\n(.*?)```")
+
+func TestLibraryExampleInTheDocs(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(repoRoot, "docs", "jsonnet.md"))
+	must(t, err)
+	blocks := tree{}
+	for _, m := range namedBlock.FindAllStringSubmatch(string(page), -1) {
+		blocks[m[1]] = m[2]
+	}
+	blocks.enter(t)
+	if got := berth("", "migrate", "main.jsonnet").expect(t, exitDone, " 2 objects, 0 fixes").stdout; got != blocks["output"] {
+		t.Error(difference(blocks["output"], got))
+	}
+	verify(t, call{expression: blocks["main.jsonnet"], want: objectsIn(blocks["output"])})
+
+	names, err := evaluate(`local names(o, at) = std.flatMap(function(k) if std.isObject(o[k]) then names(o[k], at + k + '.') else [at + k], std.objectFieldsAll(o));
+		names(berth, '')`)
+	must(t, err)
+	for _, name := range names.([]any) {
+		if !strings.Contains(string(page), "`"+strings.Replace(name.(string), "che.v2", "che.v1", 1)+"(") {
+			t.Errorf("the page does not list %s", name)
+		}
+	}
+}
