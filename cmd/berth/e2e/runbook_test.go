@@ -64,7 +64,7 @@ func TestRunbookChe(t *testing.T) {
 		c.kubectl("delete", "-n", "ide", "checluster/eclipse-che")
 		c.kubectl("apply", "-k", s.path("overlays/prod"))
 		s.plan(".")
-		s.run("sh", "TARGET=overlays/prod")
+		s.run("sh", "TARGET=overlays/prod CONTEXT=e2e")
 		equal(t, "every selector", c.kubectl("get", "checlusters", "-A", "-o=jsonpath={.items[*].spec.devEnvironments.nodeSelector}"), `{"tier":"prod"}`)
 	})
 }

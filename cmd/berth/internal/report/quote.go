@@ -15,8 +15,8 @@ var (
 	codeSpan  = regexp.MustCompile("`[^`]+`")
 )
 
-// ShellWord returns text as one word for a POSIX shell, on one line.
-func ShellWord(text string) string {
+// shellWord returns text as one word for a POSIX shell, on one line.
+func shellWord(text string) string {
 	if shellSafe.MatchString(text) {
 		return text
 	}
@@ -38,7 +38,7 @@ func ShellWord(text string) string {
 func shellWords(all []string) string {
 	quoted := make([]string, len(all))
 	for i, text := range all {
-		quoted[i] = ShellWord(text)
+		quoted[i] = shellWord(text)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -141,7 +141,7 @@ func (s *step) note(sentence string) {
 func (b *book) plan(out *strings.Builder, t *target) {
 	suffix, only := "", ""
 	if len(b.targets) > 1 {
-		suffix, only = ": "+code(t.name), fmt.Sprintf(`[ "$TARGET" = %s ] || exit 0`, ShellWord(t.name))
+		suffix, only = ": "+code(t.name), fmt.Sprintf(`[ "$TARGET" = %s ] || exit 0`, shellWord(t.name))
 	}
 	section, previous := 1, 0
 	write := func(title, text string, steps ...step) {
@@ -175,8 +175,8 @@ func (s step) markdown(number, previous int, only string) string {
 	}
 	text := s.text
 	if s.confirm != "" {
-		lines = append(lines, "confirmed "+ShellWord(s.confirm)+" || exit 0")
-		text += "\n\nThe block does nothing until you set " + code("CONFIRM="+ShellWord(s.confirm)) + "."
+		lines = append(lines, "confirmed "+shellWord(s.confirm)+" || exit 0")
+		text += "\n\nThe block does nothing until you set " + code("CONFIRM="+shellWord(s.confirm)) + "."
 	}
 	if previous > 0 {
 		lines = append(lines, fmt.Sprintf("after %d", previous))

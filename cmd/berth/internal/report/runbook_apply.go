@@ -32,7 +32,7 @@ func (b *book) changes(t *target) []step {
 func (t *target) appliesWhole() bool { return t.build != "" && !t.has(by(replace, byHand)) }
 
 func applyBuild(t *target) step {
-	s := step{title: "Apply " + code(t.build), text: "This applies the whole kustomization, so read the diff for changes other than berth's."}
+	s := step{title: "Apply the kustomization in " + code(t.build), text: "This applies the whole kustomization, so read the diff for changes other than berth's."}
 	validation := "--validate=strict"
 	for _, i := range t.items {
 		validation = max(validation, i.validation()) // warn sorts after strict
@@ -91,7 +91,7 @@ func (i item) confirmApplied(s *step) {
 	if patch := i.removals(); patch != "" {
 		s.note("The patch removes the old settings even where kubectl did not write them.")
 		s.run("%s patch -f %s --type merge \\", kubectl, i.saved("new"))
-		s.run("  -p %s", ShellWord(patch))
+		s.run("  -p %s", shellWord(patch))
 	}
 	// The server tidies the lists of a built-in kind, so only it can compare them.
 	builtIn := !i.isCustom() && i.touches("template")
@@ -111,7 +111,7 @@ func (i item) verify(s *step) {
 	for _, f := range i.Fields {
 		// Admission adds tolerations to a Pod.
 		if !i.isImmutable() || !slices.Contains(f.Path, "tolerations") {
-			s.run("verify %s %s", i.saved("new"), ShellWord(jsonPath(f.Path)))
+			s.run("verify %s %s", i.saved("new"), shellWord(jsonPath(f.Path)))
 		}
 	}
 }

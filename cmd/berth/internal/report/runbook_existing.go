@@ -42,6 +42,7 @@ func (i item) recreateClass() step {
 		title: "Re-create " + i.String(),
 		text:  "A class's binding mode cannot be changed. Deleting a class does not touch its volumes or claims; a claim made in the moment between waits for it.",
 	}
+	s.run("creatable %s", i.saved("new"))
 	s.run("%s replace --force --save-config -f %s", kubectl, i.saved("new"))
 	i.verify(&s)
 	return s
@@ -51,16 +52,14 @@ func (i item) recreateSet() step {
 	s := step{
 		title: "Re-create " + i.String() + " around its pods",
 		text: "Claim templates cannot be changed. `--cascade=orphan` leaves the pods running and the claims bound, and the new StatefulSet adopts them. " +
-			"The first command stops the step if the file would scale the set.",
+			"The step stops first if the file would scale the set. If its pod template differs from the live one, the pods restart as after any apply.",
 	}
 	replicas := 1
 	if i.Spec.Replicas != nil {
 		replicas = *i.Spec.Replicas
 	}
-	if i.touches("template") {
-		s.text += " The pods then restart for their new affinity."
-	}
 	s.run(`[ "$(field %s .spec.replicas)" = %d ] || fail "the cluster has another number of replicas than the file"`, i.saved("old"), replicas)
+	s.run("creatable %s", i.saved("new"))
 	s.run("%s delete %s --cascade=orphan --ignore-not-found", i.kubectl(), i.ref())
 	i.apply(&s)
 	return s
@@ -79,7 +78,7 @@ func (i item) replaceClaims(g convert.PodGroup) step {
 	var facts, pods []string
 	claims := map[string][]string{}
 	for _, c := range g.Stranded {
-		facts = append(facts, fmt.Sprintf("Pod %s: claim %s, whose volume should turn out to be in %s", code(c.Pod), code(c.Claim), code(c.Zone)))
+		facts = append(facts, fmt.Sprintf("Pod %s: claim %s, with its volume expected in %s", code(c.Pod), code(c.Claim), code(c.Zone)))
 		if claims[c.Pod] = append(claims[c.Pod], c.Claim); len(claims[c.Pod]) == 1 {
 			pods = append(pods, c.Pod)
 		}
@@ -115,7 +114,7 @@ func (i item) replaceClaims(g convert.PodGroup) step {
 	s.run(`  retry %s wait "pod/$pod" --for=condition=PodScheduled --timeout=0`, k)
 	s.run("}")
 	for _, pod := range pods {
-		s.run("replace_claims %s %s", ShellWord(pod), shellWords(claims[pod]))
+		s.run("replace_claims %s %s", shellWord(pod), shellWords(claims[pod]))
 	}
 	return s
 }
@@ -124,20 +123,20 @@ func (i item) replaceClaims(g convert.PodGroup) step {
 func zonePatterns(zones []string) string {
 	var patterns []string
 	for _, zone := range zones {
-		patterns = append(patterns, `*[\ _]`+ShellWord(zone)+`[\ _]*`)
+		patterns = append(patterns, `*[\ _]`+shellWord(zone)+`[\ _]*`)
 	}
 	return strings.Join(patterns, " | ")
 }
 
 // renew has M3DB's operator make a group's StatefulSet again, around its pods.
 func (i item) renew(s *step, g convert.PodGroup) {
-	set := ShellWord("statefulset/" + g.StatefulSet)
+	set := shellWord("statefulset/" + g.StatefulSet)
 	if frozen := fmt.Sprintf(`[ "$(%s get %s -o jsonpath='{.spec.frozen}')" != true ] || fail "the M3DBCluster is frozen"`, i.kubectl(), i.ref()); !slices.Contains(s.lines, frozen) {
 		s.run("%s", frozen)
 	}
 	s.run("%s delete %s --cascade=orphan --ignore-not-found", i.kubectl(), set)
 	s.run("retry %s wait %s --timeout=0 \\", i.kubectl(), set)
-	s.run("  --for=%s", ShellWord("jsonpath={.spec.volumeClaimTemplates[0].spec.storageClassName}="+g.Classes[0]))
+	s.run("  --for=%s", shellWord("jsonpath={.spec.volumeClaimTemplates[0].spec.storageClassName}="+g.Classes[0]))
 }
 
 func (i item) renewHealthyGroups() step {
@@ -155,7 +154,7 @@ func (i item) renewHealthyGroups() step {
 	for _, g := range i.Groups {
 		if i.Object.Kind == m3dbKind && g.Classes != nil && !i.canReplaceClaims(g) {
 			i.renew(&s, g)
-			s.run("%s rollout status %s --timeout=30m", i.kubectl(), ShellWord("statefulset/"+g.StatefulSet))
+			s.run("%s rollout status %s --timeout=30m", i.kubectl(), shellWord("statefulset/"+g.StatefulSet))
 		}
 	}
 	return s
@@ -175,6 +174,7 @@ func (i item) replaceObject() step {
 		confirm: "replace:" + strings.ToLower(i.Object.Kind) + "/" + i.qualified(i.Object.Name),
 	}
 	if i.isImmutable() {
+		s.run("creatable %s", i.saved("new"))
 		s.run("%s delete %s --cascade=foreground --ignore-not-found", i.kubectl(), i.ref())
 		s.run("%s apply -f %s", kubectl, i.saved("new"))
 		i.verify(&s)

@@ -141,10 +141,10 @@ func (i item) kubectl() string {
 	if i.Object.Namespace == "" || i.Object.Kind == classKind {
 		return kubectl
 	}
-	return kubectl + " -n " + ShellWord(i.Object.Namespace)
+	return kubectl + " -n " + shellWord(i.Object.Namespace)
 }
 
-func (i item) ref() string { return ShellWord(i.resource() + "/" + i.Object.Name) }
+func (i item) ref() string { return shellWord(i.resource() + "/" + i.Object.Name) }
 
 var notInFileName = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 

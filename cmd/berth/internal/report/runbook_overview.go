@@ -145,7 +145,7 @@ func (i item) chores() (all []string) {
 		all = append(all, "No step applies "+code(i.Build)+", which berth could not build. Deploy it as you usually do.")
 	case i.isPartial():
 		all = append(all, i.String()+" is no whole object, so no step applies it. Give it to the tool that reads it, as in "+
-			code("chectl server:update --che-operator-cr-patch-yaml "+ShellWord(i.File))+".")
+			code("chectl server:update --che-operator-cr-patch-yaml "+shellWord(i.File))+".")
 	case part != "":
 		all = append(all, fmt.Sprintf("No step applies %s: its operator does not move existing pods to another class. "+
 			"On a running cluster, add a %s with the new class under a new name, let the data move to it, then remove the old one.", i, part))

@@ -81,7 +81,7 @@ func checkOtherTemplates(s *step, moved []item) {
 		if i.Object.Namespace == "" {
 			pattern = ".*/" + pattern
 		}
-		s.run(`  -e %s \`, ShellWord(pattern))
+		s.run(`  -e %s \`, shellWord(pattern))
 	}
 	s.lines[len(s.lines)-1] = strings.TrimSuffix(s.lines[len(s.lines)-1], ` \`)
 	s.run(`then fail "the Templates above are not in this plan, and would lose their selectors"; fi`)
@@ -103,7 +103,7 @@ func fileWord(name string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	return ShellWord(name)
+	return shellWord(name)
 }
 
 func (b *book) backup(t *target) step {
@@ -156,7 +156,7 @@ func (b *book) stage(t *target) step {
 		case slices.Contains(b.WithStreams, i.File):
 			source = `"$WITH"`
 		}
-		s.run("pick %s < %s > %s", ShellWord(objectID(i.Object)), source, i.saved("new"))
+		s.run("pick %s < %s > %s", shellWord(objectID(i.Object)), source, i.saved("new"))
 	}
 	// A stranded claim would fail this check, and the later steps are there to cure it.
 	with, against := withBoth, "Nodes and volumes"

@@ -11,8 +11,8 @@ type shellFunction struct{ name, does, body string }
 // The bodies have no comments, which an interactive zsh would try to run.
 var shellFunctions = []shellFunction{
 	{"fail", "", `fail() { echo "STOP: $*" >&2; exit 1; }`},
-	{"passed", "", `passed() { touch "$BACKUP/step-$1"; echo "Step $1 passed."; }`},
-	{"after", "", `after() { [ -e "$BACKUP/step-$1" ] || fail "step $1 has not passed"; }`},
+	{"passed", "", `passed() { echo "$CONTEXT" > "$BACKUP/step-$1"; echo "Step $1 passed."; }`},
+	{"after", "", `after() { grep -Fqsx -e "$CONTEXT" "$BACKUP/step-$1" || fail "step $1 has not passed on $CONTEXT"; }`},
 	{"confirmed", "", `confirmed() {
   case " ${CONFIRM:-} " in *" $1 "*) return 0 ;; esac
   echo "Skipped: this step needs CONFIRM=$1"; return 1
@@ -33,6 +33,10 @@ var shellFunctions = []shellFunction{
   spec=$(field "$1" .spec) && annotations=$(field "$1" .metadata.annotations) &&
     printf '[{"op":"add","path":"/spec","value":%s},{"op":"add","path":"/metadata/annotations","value":%s}]' \
       "$spec" "${annotations:-null}" | KUBECTL patch -f "$1" --type json --patch-file /dev/stdin
+}`},
+	{"creatable", "fails unless the cluster would accept an object once the old one is gone", `creatable() {
+  answer=$(KUBECTL create --dry-run=server --validate=strict -f "$1" 2>&1) ||
+    case $answer in *AlreadyExists*) ;; *) fail "$answer" ;; esac
 }`},
 	{"retry", "repeats a command for up to five minutes", `retry() {
   tries=0
@@ -61,20 +65,21 @@ func (b *book) setup(plans string) string {
 		text = append(text, "Set `WITH` to a file that holds what `--with` read from "+codeList(b.WithStreams, "and")+".")
 		lines = append(lines, `: "${WITH:?set it to the file for --with}"`)
 	}
+	context, byDefault := `CONTEXT=${CONTEXT:-$(kubectl config current-context)}`, ", by default the current one"
 	if len(b.targets) > 1 {
+		context, byDefault = `: "${CONTEXT:?set it to the kubectl context of that part}"`, ""
 		var names, patterns []string
 		for _, t := range b.targets {
-			names, patterns = append(names, t.name), append(patterns, ShellWord(t.name))
+			names, patterns = append(names, t.name), append(patterns, shellWord(t.name))
 		}
 		text = append(text, "**This input may serve several clusters.** Go through the page once for each part, from this block on, with `TARGET` set to "+
 			codeList(names, "or")+" and `CONTEXT` to its cluster. The steps of the other parts do nothing.")
 		lines = append(lines, `case "${TARGET:?set it to the part to upgrade}" in`,
 			"  "+strings.Join(patterns, " | ")+") ;;", `  *) echo "STOP: this page has no part $TARGET" >&2; false ;;`, "esac")
 	}
-	text = append(text, "`CONTEXT` is the kubectl context, by default the current one. "+
+	text = append(text, "`CONTEXT` is the kubectl context"+byDefault+". "+
 		"To go on or roll back in a new session, first set `RESUME` to the backup folder that this block prints.")
-	lines = append(lines,
-		`CONTEXT=${CONTEXT:-$(kubectl config current-context)}`,
+	lines = append(lines, context,
 		`BACKUP=${RESUME:-$(mktemp -d "$HOME/berth-backup.XXXXXX")}`,
 		`echo "Cluster: $CONTEXT. Backup folder: $BACKUP"`, "")
 

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func fixture(t *testing.T, name string) tree {
+	t.Helper()
+	return readTree(t, filepath.Join(repoRoot, "fixtures", name))
+}
+
+func mustLack(t *testing.T, page string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if strings.Contains(page, text) {
+			t.Errorf("the plan has %q:\n%s", text, page)
+		}
+	}
+}
+
+var shBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+
+func TestRunbooksKeepTheirPromises(t *testing.T) {
+	pages, err := filepath.Glob(filepath.Join(repoRoot, "golden", "runbook-*"))
+	if len(pages) == 0 {
+		t.Fatal("no runbooks", err)
+	}
+	for _, dir := range pages {
+		page := readTree(t, dir)["stdout.txt"]
+		mustLack(t, page, "correct-horse-battery", "apiVersion:")
+		for _, block := range shBlock.FindAllStringSubmatch(page, -1) {
+			script := strings.ReplaceAll(block[1], "$(kubectl config current-context)", "")
+			if strings.Count(script, "kubectl -")+strings.Count(script, "kubectl get") != strings.Count(script, `kubectl --context "$CONTEXT"`) {
+				t.Errorf("%s: a command lacks the context:\n%s", dir, script)
+			}
+			if regexp.MustCompile(`delete "?(pvc|pod|job)/`).MatchString(script) && !strings.Contains(script, "\n  confirmed ") {
+				t.Errorf("%s: a block deletes unasked:\n%s", dir, script)
+			}
+		}
+	}
+}
+
+func TestRunbookWithoutAPlan(t *testing.T) {
+	legacy := fixture(t, "runbook-che")["checluster.yaml"]
+	migrated := berth(legacy, "migrate", "-").expect(t, exitDone).stdout
+	if out := berth(migrated, "runbook", "-").expect(t, exitDone, "Nothing to do").stdout; strings.Count(out, "\n") != 1 {
+		t.Errorf("want one line, got:\n%s", out)
+	}
+	broken := m3dbFixture(t) + "---\n" + strings.Replace(legacy, `"Exists"}]`, `"Exists"`, 1)
+	for _, args := range [][]string{{"runbook", "-"}, {"runbook", "--keep-going", "-"}} {
+		if out := berth(broken, args...).expect(t, exitFindings, "no plan").stdout; out != "" {
+			t.Errorf("%v printed:\n%s", args, out)
+		}
+	}
+	berth("", "runbook", "-").expect(t, exitCannotRun, "no Kubernetes object")
+}
+
+// The live volumes overrule the provisioner's usual choice.
+func TestRunbookFollowsTheVolumes(t *testing.T) {
+	files := fixture(t, "runbook-m3db")
+	for i, zone := range []string{"c", "b", "c"} {
+		files["volumes.yaml"] += fmt.Sprintf(`---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: pv%d, labels: {topology.kubernetes.io/zone: eu-west-1%s}},
+ spec: {claimRef: {namespace: metrics, name: m3db-data-tsdb-rep%[1]d-0}}}
+`, i, zone)
+	}
+	files.enter(t)
+	page := berth("", "runbook", "--with", "volumes.yaml", "class.yaml", "m3db.yaml").expect(t, exitDone, "replace_claims tsdb-rep0-0 m3db-data-tsdb-rep0-0").stdout
+	mustLack(t, page, "m3db-data-tsdb-rep1", "m3db-data-tsdb-rep2")
+}
+
+func TestRunbookLeavesToAPerson(t *testing.T) {
+	che, split := fixture(t, "runbook-che")["checluster.yaml"], fixture(t, "zone-classes-split")
+	_, patch, _ := strings.Cut(che, "namespace: ide\n")
+	for name, c := range map[string]struct{ input, flags, says, lacks string }{
+		"unknown zones": {fixture(t, "zone-classes-default-class")["all.yaml"], "", "cannot tell from the files where the volumes", "DATA LOSS"},
+		"placeholder":   {strings.Replace(che, "correct-horse-battery", "${SECRET}", 1), "", "Deploy it with the tool that fills those in", `"$CONTEXT" apply`},
+		"chectl patch":  {patch, "", "chectl server:update", `"$CONTEXT" apply`},
+		"other operators": {
+			split["class.yaml"] + "---\n" + split["consumers.yaml"], "--split-class gp3",
+			"No step applies ScyllaCluster `shop/carts`", `new/shop.carts`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			page := berth(c.input, append([]string{"runbook", "-"}, strings.Fields(c.flags)...)...).expect(t, exitDone, c.says).stdout
+			mustLack(t, page, c.lacks)
+			if first := shBlock.FindStringSubmatch(page)[1]; !strings.HasPrefix(first, `: "${MANIFEST:?`) {
+				t.Errorf("the first block does not require the manifest:\n%s", first)
+			}
+		})
+	}
+}
+
+func TestRunbookKeepsClustersApart(t *testing.T) {
+	fixture(t, "zone-classes-clusters").enter(t)
+	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/dublin | clusters/ohio) ;;").stdout
+	for _, block := range shBlock.FindAllStringSubmatch(page, -1)[1:] {
+		if strings.Contains(block[1], "gp3-us-east") && !strings.Contains(block[1], `[ "$TARGET" = clusters/ohio ] || exit 0`) {
+			t.Errorf("one cluster's class can reach the other:\n%s", block[1])
+		}
+	}
+}
+
+func TestRunbookQuotesNames(t *testing.T) {
+	const name = "it's $(here) *.yaml"
+	tree{name: fixture(t, "runbook-che")["checluster.yaml"], "berth.yaml": "{apiVersion: berth/v1, kind: Migration, spec: {prefer: typed}}"}.enter(t)
+	page := berth("", "runbook", "--config", "berth.yaml", name).expect(t, exitDone, `berth migrate --write --prefer typed 'it'\''s $(here) *.yaml'`).stdout
+	sh, err := exec.LookPath("sh")
+	if err != nil {
+		t.Skip(err)
+	}
+	for _, block := range shBlock.FindAllStringSubmatch(page, -1) {
+		if out, err := exec.Command(sh, "-n", "-c", block[1]).CombinedOutput(); err != nil {
+			t.Errorf("%s in:\n%s", out, block[1])
+		}
+	}
+}
