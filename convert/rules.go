@@ -5,6 +5,7 @@ import (
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/fluid"
 	"github.com/berth/berth/convert/internal/overlay"
+	"github.com/berth/berth/convert/internal/placement"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
 	"github.com/berth/berth/convert/internal/validate"
@@ -34,7 +35,7 @@ func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
 	return []rule.Rule{
 		validate.Schema(c.schemaOptions()),
 
-		// placement
+		placement.Rule(),
 
 		che.Leftovers(c.cheMinor()),
 

@@ -31,7 +31,7 @@ func commands() []*cli.Command {
 		migrateCommand(),
 		checkCommand(),
 
-		// explain
+		explainCommand(),
 
 		runbookCommand(),
 

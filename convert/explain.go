@@ -1,0 +1,200 @@
+package convert
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/placement"
+	"github.com/berth/berth/convert/internal/rule"
+)
+
+// An Explanation says what keeps the pods of one object off each node.
+type Explanation struct {
+	Object ObjectRef `json:"object"`
+	// Nodes sums up Groups: a node is excluded if it is for all of them.
+	Nodes  []NodeVerdict `json:"nodes"`
+	Groups []PodGroup    `json:"groups"`
+	// Findings are the placement rule's on the object, and any input that cannot be read.
+	Findings []Finding `json:"findings"`
+}
+
+// A PodGroup is pods with the same constraints. An object has several if it
+// holds several templates, or if some of its pods already have a volume.
+type PodGroup struct {
+	Name        string       `json:"name"`
+	Constraints []Constraint `json:"constraints"`
+	// Nodes is empty if the input has none.
+	Nodes []NodeVerdict `json:"nodes"`
+	// Stranded means that every node is excluded or, with no Nodes, that any would be.
+	Stranded bool `json:"stranded"`
+}
+
+// A Constraint is one thing that keeps pods off nodes, and where it is written.
+type Constraint struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	File        string `json:"file"`
+	Line        int    `json:"line"`
+	// Partial means that some of it, such as a placeholder, could not be judged.
+	Partial bool `json:"partial"`
+}
+
+// A NodeVerdict says whether a node is excluded. One that is not may still lack room.
+type NodeVerdict struct {
+	Name     string `json:"name"`
+	Excluded bool   `json:"excluded"`
+	// Reasons has a sentence for each constraint that excludes it.
+	Reasons []string `json:"reasons"`
+	// Cells has, for each of a group's Constraints, what about the node it
+	// excludes, or "".
+	Cells []string `json:"-"`
+}
+
+// Failed reports whether some of the object's pods have no node, or a finding is an error.
+func (e *Explanation) Failed() bool {
+	return slices.ContainsFunc(e.Groups, func(g PodGroup) bool { return g.Stranded }) ||
+		slices.ContainsFunc(e.Findings, func(f Finding) bool { return f.Severity == Error })
+}
+
+// Explain holds the Nodes of the input against one object as it stands, with
+// no fixes. The object's Kind may be in any case, plural or abbreviated as
+// kubectl allows, and its Namespace may be empty if the name alone is clear.
+// An error means that the input has not exactly one such object.
+func Explain(in Input, object ObjectRef) (*Explanation, error) {
+	a := &attempt{in: in}
+	a.read()
+	index := rule.NewIndex(a.files)
+	o, err := findSubject(index, object)
+	if err != nil {
+		if i := slices.IndexFunc(a.findings, func(f rule.Finding) bool { return f.Severity == rule.Error }); i >= 0 {
+			err = fmt.Errorf("%w\n%s:%d could not be read: %s", err, a.findings[i].File.Name, a.findings[i].Line, a.findings[i].Message)
+		}
+		return nil, err
+	}
+	in.step("explaining")
+	tables, findings := placement.Explain(index, o)
+	if len(tables) == 0 {
+		return nil, fmt.Errorf("%s does not itself decide where any pod runs", o)
+	}
+	a.findings = append(a.findings, findings...)
+	e := &Explanation{Object: refTo(o), Findings: a.exported()}
+	for _, t := range tables {
+		e.Groups = append(e.Groups, exportTable(t))
+	}
+	e.Nodes = sumUp(e.Groups)
+	return e, nil
+}
+
+func exportTable(t placement.Table) PodGroup {
+	g := PodGroup{Name: t.Pods, Stranded: t.Stranded, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
+	for _, c := range t.Columns {
+		g.Constraints = append(g.Constraints, Constraint{c.Title, c.Text, c.Object.File.Name, c.Object.Line(c.At), c.Open})
+	}
+	for _, row := range t.Rows {
+		v := NodeVerdict{Name: row.Node, Cells: row.Cells, Reasons: []string{}}
+		for i, c := range g.Constraints {
+			if row.Cells[i] != "" {
+				v.Reasons = append(v.Reasons, fmt.Sprintf("%s (%s) at %s:%d: %s", c.Name, c.Description, c.File, c.Line, row.Cells[i]))
+			}
+		}
+		v.Excluded = len(v.Reasons) > 0
+		g.Nodes = append(g.Nodes, v)
+	}
+	return g
+}
+
+func sumUp(groups []PodGroup) []NodeVerdict {
+	if len(groups) == 1 {
+		return groups[0].Nodes
+	}
+	nodes := make([]NodeVerdict, len(groups[0].Nodes))
+	for i := range nodes {
+		nodes[i] = NodeVerdict{Name: groups[0].Nodes[i].Name, Reasons: []string{}}
+		if slices.ContainsFunc(groups, func(g PodGroup) bool { return !g.Nodes[i].Excluded }) {
+			continue
+		}
+		nodes[i].Excluded = true
+		for _, g := range groups {
+			for _, reason := range g.Nodes[i].Reasons {
+				nodes[i].Reasons = append(nodes[i].Reasons, g.Name+": "+reason)
+			}
+		}
+	}
+	return nodes
+}
+
+var shortKinds = map[string]string{
+	"po": "pod", "rc": "replicationcontroller", "deploy": "deployment", "sts": "statefulset",
+	"ds": "daemonset", "rs": "replicaset", "cj": "cronjob", "ns": "namespace",
+}
+
+// findKinds reads a kind as kubectl does, as in "deploy", "Deployments" or "deployment.apps".
+func findKinds(typed string) ([]manifest.Kind, error) {
+	name, _, _ := strings.Cut(strings.ToLower(typed), ".")
+	name = cmp.Or(shortKinds[name], name)
+	var kinds []manifest.Kind
+	var names []string
+	for _, k := range placement.Kinds() {
+		if own := strings.ToLower(k.Name); own == name || own+"s" == name {
+			kinds = append(kinds, k)
+		} else if k != manifest.Bare && !slices.Contains(names, k.Name) {
+			names = append(names, k.Name)
+		}
+	}
+	if kinds == nil {
+		return nil, oneOf("kind", typed, names...)
+	}
+	return kinds, nil
+}
+
+func findSubject(index *rule.Index, ref ObjectRef) (*manifest.Object, error) {
+	kinds, err := findKinds(cmp.Or(ref.Kind, " "))
+	if err != nil {
+		return nil, err
+	}
+	var names, places []string
+	var found []*manifest.Object
+	for _, o := range index.All(kinds...) {
+		if ref.Namespace != "" && cmp.Or(o.Namespace, "default") != ref.Namespace && o.Kind != rule.Namespace {
+			if o.Name == ref.Name {
+				places = append(places, cmp.Or(o.Namespace, "default"))
+			}
+		} else if names = append(names, o.Name); o.Name == ref.Name {
+			found = append(found, o)
+		}
+	}
+	// What is about to be applied counts before what --with says is there.
+	if given := slices.DeleteFunc(slices.Clone(found), func(o *manifest.Object) bool { return o.File.Role != manifest.Subject }); len(given) > 0 {
+		found = given
+	}
+	missing := fmt.Sprintf("the input has no %s %q", kinds[0].Name, ref.Name)
+	switch near := rule.Nearest(ref.Name, names); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, ambiguous(found)
+	case places != nil:
+		return nil, fmt.Errorf("%s in namespace %q; there is one in %q", missing, ref.Namespace, places[0])
+	case near != "":
+		return nil, fmt.Errorf("%s; did you mean %q?", missing, near)
+	case names != nil:
+		return nil, fmt.Errorf("%s; it has %q", missing, names[:min(len(names), 10)])
+	}
+	return nil, errors.New(missing)
+}
+
+func ambiguous(found []*manifest.Object) error {
+	cure := "give only the file or folder of the one you mean"
+	var lines []string
+	for _, o := range found {
+		if o.Namespace != found[0].Namespace {
+			cure = "pick a namespace with -n"
+		}
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", o.File.Name, o.Line(nil), o))
+	}
+	return fmt.Errorf("%d objects have that name; %s\n%s", len(found), cure, strings.Join(lines[:min(len(lines), 10)], "\n"))
+}
