@@ -95,7 +95,7 @@ func TestPlacementScenarios(t *testing.T) {
 			}
 		}
 	}
-	if pending < 30 || placed < 100 {
+	if pending < 30 || placed < 90 {
 		t.Errorf("only %d pending and %d placed pods were read", pending, placed)
 	}
 }

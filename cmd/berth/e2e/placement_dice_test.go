@@ -123,8 +123,9 @@ func (d dice) toleration() corev1.Toleration {
 	return t
 }
 
-// pod returns a pod and the storage objects that it needs, all named after it.
-func (d dice) pod(name string) (pod *corev1.Pod, needs []any) {
+// pod returns a pod and the storage objects that it needs. They are named after
+// it, except that the pods of one family share a bound claim.
+func (d dice) pod(family, name string) (pod *corev1.Pod, needs []any) {
 	pod = &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "app"}}, NodeSelector: map[string]string{}}}
 	pod.TypeMeta, pod.ObjectMeta = meta("v1", "Pod", name)
 	if key := pick(d, labelKeys...); d.oneIn(4) {
@@ -137,15 +138,15 @@ func (d dice) pod(name string) (pod *corev1.Pod, needs []any) {
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, d.toleration())
 	}
 	for _, volume := range []struct {
-		name  string
-		oneIn int
-		make  func(claim *corev1.PersistentVolumeClaim) []any
-	}{{"bound", 3, d.boundVolume}, {"static", 8, d.staticVolumes}, {"new", 8, d.newVolume}} {
+		name, owner string
+		oneIn       int
+		make        func(claim *corev1.PersistentVolumeClaim) []any
+	}{{"bound", family, 3, d.boundVolume}, {"static", name, 10, d.staticVolumes}, {"new", name, 10, d.newVolume}} {
 		if !d.oneIn(volume.oneIn) {
 			continue
 		}
 		claim := &corev1.PersistentVolumeClaim{}
-		claim.TypeMeta, claim.ObjectMeta = meta("v1", "PersistentVolumeClaim", name+"-"+volume.name)
+		claim.TypeMeta, claim.ObjectMeta = meta("v1", "PersistentVolumeClaim", volume.owner+"-"+volume.name)
 		claim.Spec.StorageClassName, claim.Spec.AccessModes = &claim.Name, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = storageSize("2Gi")
 		needs = append(append(needs, volume.make(claim)...), claim)

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth/berth/convert"
 )
@@ -37,13 +38,19 @@ func TestPlacementAgreesWithScheduler(t *testing.T) {
 	nodes := newDice(seed, 0).nodes(randomNodes)
 	input, volumes, pods := slices.Clone(nodes), []any{}, []any{}
 	for p := range randomPods {
-		roll := func(name string) (*corev1.Pod, []any) { return newDice(seed, uint64(p+1)).pod(name) }
-		pod, needs := roll(fmt.Sprint("pod-", p))
+		family := fmt.Sprint("pod-", p)
+		roll := func(name string) (*corev1.Pod, []any) { return newDice(seed, uint64(p+1)).pod(family, name) }
+		pod, needs := roll(family)
 		input = append(append(input, needs...), pod)
 		for n := range randomNodes {
 			pod, needs := roll(pairName(p, n))
 			pod.Spec.NodeSelector[pinLabel] = nodeName(n)
-			volumes, pods = append(volumes, needs...), append(pods, pod)
+			pods = append(pods, pod)
+			for _, o := range needs {
+				if n == 0 || o.(metav1.Object).GetName() != family+"-bound" {
+					volumes = append(volumes, o)
+				}
+			}
 		}
 	}
 	file := filepath.Join(t.TempDir(), "input.json")

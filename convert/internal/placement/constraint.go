@@ -195,7 +195,7 @@ func describeTolerations(tolerations []corev1.Toleration) string {
 		if t.Key == "" {
 			t.Key = "*"
 		}
-		each[i] = (&corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}).ToString()
+		each[i] = strings.TrimSuffix((&corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}).ToString(), ":")
 	}
 	return "tolerates " + list(each)
 }
