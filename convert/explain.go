@@ -17,14 +17,14 @@ type Explanation struct {
 	Object ObjectRef `json:"object"`
 	// Nodes sums up Groups: a node is excluded if it is for all of them.
 	Nodes  []NodeVerdict `json:"nodes"`
-	Groups []PodGroup    `json:"groups"`
+	Groups []PodVerdicts    `json:"groups"`
 	// Findings are the placement rule's on the object, and any input that cannot be read.
 	Findings []Finding `json:"findings"`
 }
 
-// A PodGroup is pods with the same constraints. An object has several if it
+// PodVerdicts are those for pods with equal constraints. An object has several if it
 // holds several templates, or if some of its pods already have a volume.
-type PodGroup struct {
+type PodVerdicts struct {
 	Name        string       `json:"name"`
 	Constraints []Constraint `json:"constraints"`
 	// Nodes is empty if the input has none.
@@ -56,7 +56,7 @@ type NodeVerdict struct {
 
 // Failed reports whether some of the object's pods have no node, or a finding is an error.
 func (e *Explanation) Failed() bool {
-	return slices.ContainsFunc(e.Groups, func(g PodGroup) bool { return g.Stranded }) ||
+	return slices.ContainsFunc(e.Groups, func(g PodVerdicts) bool { return g.Stranded }) ||
 		slices.ContainsFunc(e.Findings, func(f Finding) bool { return f.Severity == Error })
 }
 
@@ -89,8 +89,8 @@ func Explain(in Input, object ObjectRef) (*Explanation, error) {
 	return e, nil
 }
 
-func exportTable(t placement.Table) PodGroup {
-	g := PodGroup{Name: t.Pods, Stranded: t.Stranded, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
+func exportTable(t placement.Table) PodVerdicts {
+	g := PodVerdicts{Name: t.Pods, Stranded: t.Stranded, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
 	for _, c := range t.Columns {
 		g.Constraints = append(g.Constraints, Constraint{c.Title, c.Text, c.Object.File.Name, c.Object.Line(c.At), c.Open})
 	}
@@ -107,14 +107,14 @@ func exportTable(t placement.Table) PodGroup {
 	return g
 }
 
-func sumUp(groups []PodGroup) []NodeVerdict {
+func sumUp(groups []PodVerdicts) []NodeVerdict {
 	if len(groups) == 1 {
 		return groups[0].Nodes
 	}
 	nodes := make([]NodeVerdict, len(groups[0].Nodes))
 	for i := range nodes {
 		nodes[i] = NodeVerdict{Name: groups[0].Nodes[i].Name, Reasons: []string{}}
-		if slices.ContainsFunc(groups, func(g PodGroup) bool { return !g.Nodes[i].Excluded }) {
+		if slices.ContainsFunc(groups, func(g PodVerdicts) bool { return !g.Nodes[i].Excluded }) {
 			continue
 		}
 		nodes[i].Excluded = true

@@ -58,7 +58,7 @@ const (
 	notExcluded = "not excluded"
 )
 
-func writeNodes(b *strings.Builder, g convert.PodGroup, colour bool) {
+func writeNodes(b *strings.Builder, g convert.PodVerdicts, colour bool) {
 	rows := [][]string{{"NODE", "VERDICT"}}
 	for _, c := range g.Constraints {
 		rows[0] = append(rows[0], c.Name)
