@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/berth/berth/convert/internal/fluid"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -29,6 +30,8 @@ type mount struct {
 	volume      *volume
 	pool        *pool
 	provisioned bool
+	// unserved means that its class makes no volumes, and the input has none that fits.
+	unserved bool
 
 	limits []*constraint
 }
@@ -174,6 +177,8 @@ func (w *world) offerVolumes(m *mount, claim storage.Claim, spec *manifest.Node)
 	case pool == nil && canProvision:
 		m.provision()
 	case pool == nil:
+		_, err := resource.ParseQuantity(spec.Get("resources", "requests", "storage").Text())
+		m.unserved = m.class != nil && m.class.static && err == nil
 	case !canProvision || m.class.immediate && m.claim != nil: // a free volume is taken before one is made
 		m.pool, m.limits = pool, pool.limits(m.class == nil || m.class.immediate)
 	case len(m.class.limits) == 1:

@@ -165,6 +165,7 @@ func TestRule(t *testing.T) {
 		{"a pod that follows the other", app("Deployment", "d", recreate, mounts) + pod("backup", together+", "+mounts) + disk, nodes, nil},
 		{"one finding for a shared disk", pod("p", mounts) + pod("q", mounts) + pod("r", mounts) + disk, nodes, []string{"warning: Pod p…Pod q, Pod r"}},
 		{"a node-local claim for two pools, with no Nodes", pod("p", "nodeSelector: {pool: x}, "+mounts) + pod("q", "nodeSelector: {pool: z}, "+mounts) + disk + storageClass("disk", "topolvm.io", waits), "", []string{"error…one node…pool=x…pool=z"}},
+		{"a node-local claim for a DaemonSet", app("DaemonSet", "d", "", mounts) + disk + storageClass("disk", "topolvm.io", waits), nodes, []string{"warning…other nodes stay Pending"}},
 		{"a zonal claim for two zones", pod("p", "nodeSelector: {pool: general}, "+mounts) + pod("q", "nodeSelector: {pool: builds}, "+mounts) + disk + storageClass("disk", "ebs.csi.aws.com", waits), nodes, []string{"error…no zone in common"}},
 
 		{"more replicas than zones", app("StatefulSet", "s", "replicas: 3,", apart(zone, ownPods)), nodes, []string{"warning…1 of 3 replicas"}},
@@ -181,6 +182,7 @@ func TestRule(t *testing.T) {
 		{"Che and a namespace that is not its own", cheCluster("nodeSelector: {pool: builds}"), nodes + userClaim + object("v1", "Namespace", "ann-che", ""), nil},
 		{"Che and the scheduler's note", cheCluster("nodeSelector: {pool: builds}"), nodes + storageClass("disk", "topolvm.io", waits) + claim("claim-devworkspace, namespace: ann-che, annotations: {volume.kubernetes.io/selected-node: a1}", rwo, "storageClassName: disk, volumeName: gone"), []string{"error…on node a1"}},
 		{"Che's class", cheCluster("nodeSelector: {pool: builds}, storage: {perUserStrategyPvcConfig: {storageClass: disk}}"), nodes + storageClass("disk", "ebs.csi.aws.com", waits+", "+allowed(zone, "a")), []string{"error…workspaces…StorageClass disk"}},
+		{"Che with static volumes", cheCluster("storage: {perUserStrategyPvcConfig: {storageClass: disk}}"), nodes + storageClass("disk", "kubernetes.io/no-provisioner", waits) + hostVolume("pv", "a1", "storageClassName: disk"), nil},
 		{"Che with no claims", cheCluster("nodeSelector: {pool: builds}, storage: {pvcStrategy: ephemeral, perUserStrategyPvcConfig: {storageClass: disk}}"), nodes + storageClass("disk", "ebs.csi.aws.com", waits+", "+allowed(zone, "a")), nil},
 		{"a Namespace's annotation", object("v1", "Namespace", `ann-che, annotations: {controller.devfile.io/node-selector: '{"pool":"builds"}'}`, ""), nodes + userClaim, []string{"error: Namespace ann-che…claim-devworkspace"}},
 		{"a Template speaks for its Instances", object("crownlabs.polito.it/v1alpha2", "Template", "t", "spec: {nodeSelector: {pool: gpu}}") + object("crownlabs.polito.it/v1alpha2", "Instance", "i", "spec: {template.crownlabs.polito.it/TemplateRef: {name: t}}"), nodes, []string{"error: Template t…cannot be given tolerations"}},

@@ -77,7 +77,7 @@ func (j judge) checkSharing(out *outcome, m *mount) {
 		return
 	}
 	users := append([]*outcome{out}, partners...)
-	if first && !m.bound && j.checkApart(users, m) {
+	if first && m.volume == nil && j.checkApart(users, m) {
 		return
 	}
 	var who string
@@ -103,6 +103,9 @@ func (j judge) checkSharing(out *outcome, m *mount) {
 		j.warn(out.object, m.at, fmt.Sprintf("%s is ReadWriteOncePod but %s, so all pods but one stay Pending", m.name, who), "give each pod a claim of its own")
 	case onePod && surgesFirst(out.pods):
 		j.warn(out.object, strategy, fmt.Sprintf("a rolling update starts the new pod first, which stays Pending while the old one holds ReadWriteOncePod %s", m.name), recreate)
+	case out.object.Kind == workload.DaemonSet && m.isNodeLocal() && out.cluster != nil && out.cluster.admitting(out.constraints...).count() > 1:
+		j.warn(out.object, m.at, fmt.Sprintf("the volume of %s is tied to one node, so the pods for the other nodes stay Pending", m.name),
+			"use a hostPath or ephemeral volume, which each node has for itself")
 	case !m.attachesOnce() || who == "" && !surgesFirst(out.pods) || onOneNode(users):
 	case who != "":
 		j.warn(out.object, m.at, fmt.Sprintf("%s is ReadWriteOnce but %s, and a pod on a second node fails with Multi-Attach", m.name, who),

@@ -84,7 +84,7 @@ func (w *world) chePods(o *manifest.Object) []*pods {
 	}
 	// A workspace keeps its claim whatever the strategy has since become.
 	for _, name := range w.workspaceClaims() {
-		if ns, _ := w.Find(o, rule.Namespace, "", name.namespace); ns == nil || isManagedByChe(ns) {
+		if ns, _ := w.Find(o, rule.Namespace, "", name.namespace); ns == nil || che.IsUserNamespace(ns) {
 			p.addWorkspaceVolume(w, name, isSharedWorkspaceClaim(name.name) && c.Strategy() != che.PerUser)
 		}
 	}
@@ -93,7 +93,7 @@ func (w *world) chePods(o *manifest.Object) []*pods {
 
 func (w *world) namespacePods(o *manifest.Object) []*pods {
 	selector, tolerations := o.Annotation(generators.NodeSelectorAnnotation), o.Annotation(generators.TolerationsAnnotation)
-	if selector+tolerations == "" || isManagedByChe(o) && len(w.Near(o, che.CheCluster)) > 0 {
+	if selector+tolerations == "" || che.IsUserNamespace(o) && len(w.Near(o, che.CheCluster)) > 0 {
 		return nil // che-operator overwrites both
 	}
 	annotations := manifest.Path{"metadata", "annotations"}
@@ -109,11 +109,6 @@ func (w *world) namespacePods(o *manifest.Object) []*pods {
 		p.addWorkspaceVolume(w, name, false)
 	}
 	return []*pods{p}
-}
-
-func isManagedByChe(ns *manifest.Object) bool {
-	return ns.Label("che.eclipse.org/workspace-namespace-owner-uid") != "" ||
-		ns.Label("app.kubernetes.io/part-of") == "che.eclipse.org" && ns.Label("app.kubernetes.io/component") == "workspaces-namespace"
 }
 
 // isWorkspaceClaim knows the DevWorkspace Operator's claims by their names.

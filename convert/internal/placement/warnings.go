@@ -59,7 +59,7 @@ func (j judge) checkMount(out *outcome, m *mount) {
 		j.checkPool(out, m)
 	case m.volume != nil:
 		j.checkTranslation(out, m)
-	case m.class != nil && m.class.static && !m.bound && m.pool == nil && len(j.Near(out.object, rule.PersistentVolume)) > 0:
+	case m.unserved && len(j.Near(out.object, rule.PersistentVolume)) > 0:
 		j.warn(out.object, m.at, fmt.Sprintf("%s makes no volumes, and no free volume in the input fits %s", m.class.object, m.name),
 			"unless the cluster has one, the pod stays Pending; add a PersistentVolume of that class, size and access mode")
 	}
