@@ -129,7 +129,6 @@ func TestPlacementRaisesNoFalseAlarm(t *testing.T) {
 	}
 }
 
-// One cause gets one finding, from whichever rule is on.
 func TestPlacementDoesNotRepeatZoneClasses(t *testing.T) {
 	tree{"db.yaml": `
 apiVersion: storage.k8s.io/v1
@@ -145,11 +144,10 @@ spec:
   template: {spec: {nodeSelector: {topology.kubernetes.io/zone: a}}}
   volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: ssd}}]
 `}.enter(t)
-	for disabled, speaker := range map[string]string{"schema": "zone-classes", "zone-classes": "placement"} {
-		if got := checkFindings(t, "db.yaml", "--disable", disabled); len(got) != 1 || got[0].Rule != speaker {
-			t.Errorf("without %s: %+v", disabled, got)
-		}
+	if got := checkFindings(t, "db.yaml"); len(got) != 1 || got[0].Rule != "zone-classes" {
+		t.Errorf("got %+v", got)
 	}
+	berth("", "explain", "sts/db", "db.yaml").expect(t, 0, "may be made in b")
 }
 
 func TestExplainFindsItsObject(t *testing.T) {

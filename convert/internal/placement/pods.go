@@ -19,6 +19,7 @@ var runtimeClass = manifest.Kind{Group: "node.k8s.io", Name: "RuntimeClass"}
 type pods struct {
 	object *manifest.Object
 	at     manifest.Path
+	group  *storage.Group // nil unless package storage reads their kind
 	// who names them in a message about object, as in "its pods".
 	who string
 	// constraints are the template's own; those of volumes are in the variants.
@@ -128,7 +129,7 @@ func (p *pods) tolerate(t tolerance) {
 
 // fromGroup starts the pods of a group with its selector and terms.
 func fromGroup(g storage.Group, termsTitle string) *pods {
-	p := &pods{object: g.Object, at: g.At}
+	p := &pods{object: g.Object, at: g.At, group: &g}
 	if len(g.Selector) > 0 {
 		p.constraints = append(p.constraints, written(fromSelector, "nodeSelector", g.Object, g.SelectorAt, selectorTerm(g.Selector)))
 	}

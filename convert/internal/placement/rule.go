@@ -118,21 +118,12 @@ func (j judge) hasSpokesman(o *manifest.Object) bool {
 	return other != nil && other.File.Role == manifest.Subject && (j.pass.IsSubject(other) || j.pass.Ignores(other))
 }
 
-// said reports whether an earlier rule has a finding of this severity, or an
-// error, on one of these paths of o.
-func (j judge) said(ruleID string, severity rule.Severity, o *manifest.Object, paths ...manifest.Path) bool {
-	return slices.ContainsFunc(j.Said(o), func(f rule.Finding) bool {
-		return (ruleID == "" || f.Rule == ruleID) && (f.Severity == severity || f.Severity == rule.Error) &&
-			len(f.At) > 0 && slices.ContainsFunc(paths, f.At.Overlaps)
-	})
-}
-
 func (j judge) checkClass(o *manifest.Object) {
 	switch c := j.readClass(o); {
 	case c == nil || o.Source != nil: // a copy only repeats its source
 	case c.fault == nil:
 		j.checkDeprecated(c.topology)
-	case !j.said("zone-classes", rule.Error, o, topologies, manifest.Path{"parameters"}):
+	default:
 		j.pass.Report(*c.fault)
 	}
 }

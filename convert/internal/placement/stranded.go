@@ -78,7 +78,7 @@ func (j judge) reportStranded(out *outcome, alike ...*outcome) {
 		f.Object, f.At = culprit.object, culprit.at
 	}
 	if m != nil && m.provisioned && culprit.source == fromClass {
-		if m.class.fault != nil && j.reportsOn(m.class.object) || j.said("zone-classes", rule.Error, out.object, m.at, out.at) {
+		if m.class.fault != nil && j.reportsOn(m.class.object) || j.zoneClassesRefuses(out.pods, m) {
 			return
 		}
 		if m.class.fault != nil {

@@ -40,7 +40,7 @@ func (j judge) checkValid(p *pods) bool {
 }
 
 func (j judge) refuse(o *manifest.Object, at manifest.Path, cause error, advice string) {
-	if j.pass.IsSubject(o) && !j.said("", rule.Warning, o, at) {
+	if j.pass.IsSubject(o) && !j.isValidatedElsewhere(o) {
 		j.pass.Report(rule.Finding{Severity: rule.Error, Object: o, At: at, Message: "the API server refuses the pod: " + cause.Error(), Advice: advice})
 	}
 }

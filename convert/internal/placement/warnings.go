@@ -10,7 +10,6 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
-	"github.com/berth/berth/convert/internal/storage"
 	"github.com/berth/berth/convert/internal/workload"
 )
 
@@ -70,7 +69,7 @@ func (j judge) checkMount(out *outcome, m *mount) {
 
 // checkZones warns of a class that picks a zone before the pod has a node.
 func (j judge) checkZones(out *outcome, m *mount) {
-	if j.said("zone-classes", rule.Warning, out.object, m.at) || m.claim != nil && j.said("zone-classes", rule.Warning, m.claim, storage.ClaimAt(m.claim, nil).At) {
+	if j.zoneClassesWarns(out.pods, m) {
 		return
 	}
 	key, offered := corev1.LabelTopologyZone, m.class.zones
@@ -126,10 +125,10 @@ func (j judge) checkRoom(p *pods, variants []*outcome) {
 	if surgesFirst(p) {
 		needed++
 	}
+	if needed < 2 || len(p.spreads) == 0 || fluidAffinityCounts(p) {
+		return
+	}
 	for _, s := range p.spreads {
-		if needed < 2 || j.said("fluid-affinity", rule.Warning, p.object, s.at) {
-			return
-		}
 		room, known := roomFor(variants, s.key)
 		unit := "node"
 		if s.key != corev1.LabelHostname {
