@@ -6,6 +6,7 @@ import (
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/fluid"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
 	"github.com/berth/berth/convert/internal/workload"
 )
@@ -39,5 +40,5 @@ func fluidAffinityCounts(p *pods) bool {
 
 // isValidatedElsewhere reports whether the rule for o's kind checks the syntax of its selector.
 func (j judge) isValidatedElsewhere(o *manifest.Object) bool {
-	return !j.alone && (o.Kind == crownlabs.Template || o.Kind == crownlabs.Instance || o.Kind == fluid.Dataset)
+	return !j.alone && slices.Contains([]manifest.Kind{rule.Namespace, crownlabs.Template, crownlabs.Instance, fluid.Dataset}, o.Kind)
 }
