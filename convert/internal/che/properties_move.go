@@ -34,7 +34,7 @@ func (m *propertyMigration) migrate(own settingsOf) propertyOutcome {
 	switch {
 	case rival != nil:
 		out = stays(rule.Error, "keep one of them, then run berth again",
-			"%s and %s (line %d) name one property, but have different values", s.variable, rival.variable, m.Line(rival.at))
+			"%s and %s name one property, but have different values", s.variable, rival.variable)
 	case s.indirect:
 		out = mv.leftover("its value comes from valueFrom")
 	case s.value.IsMap() || s.value.IsList():
@@ -217,7 +217,7 @@ func (mv propertyMove) fix(value *manifest.Node, f rule.Finding) propertyOutcome
 	}
 	for _, s := range mv.own {
 		if !s.isDeletion() && (s.indirect || s.value.Text() != mv.value.Text()) {
-			f.Advice = joinClauses(f.Advice, fmt.Sprintf("the setting on line %d, which this one overrode, is removed too", mv.Line(s.at)))
+			f.Advice = joinClauses(f.Advice, fmt.Sprintf("%s, which this setting overrode, is removed too", s.at))
 		}
 	}
 	return propertyOutcome{Finding: f}
