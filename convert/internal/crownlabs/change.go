@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -86,14 +87,20 @@ func (c change) set(p *rule.Pass, t *manifest.Object, layout Layout) {
 	if len(edits) == 0 {
 		return
 	}
-	was := selectorIn(t, cmp.Or(usedLayout(t), layout))
+	used := cmp.Or(usedLayout(t), layout)
+	var was []string
+	for _, at := range slices.Concat(places(t, used), strays(t, used)) {
+		if old := describe(t.Get(at)); !slices.Contains(was, old) {
+			was = append(was, old)
+		}
+	}
 	effect := "which pins every instance"
 	if letsUserChoose(c.selector) {
 		effect = "which lets each user choose a node"
 	}
 	p.Report(rule.Finding{
-		Object: t, At: was.At, Fix: edits,
-		Message: fmt.Sprintf("the selector of %s becomes %s, %s; it was %s", layout.owner(), manifest.Inline(c.selector), effect, describe(was.Value())),
+		Object: t, At: selectorIn(t, used).At, Fix: edits,
+		Message: fmt.Sprintf("the selector of %s becomes %s, %s; it was %s", layout.owner(), manifest.Inline(c.selector), effect, strings.Join(was, " or ")),
 		Advice:  "instances that exist keep their old selector until they are made again",
 	})
 }

@@ -79,7 +79,8 @@ func (c consumer) contradiction(terms []corev1.NodeSelectorTerm, m mount) string
 	if len(c.selector) > 0 {
 		own = append(own, "the nodeSelector "+manifest.Inline(c.selector))
 	}
-	if labels := c.confinement(); len(labels) > len(c.selector) {
+	if _, err := generators.MergeTerms(c.selector, terms, m.terms); err == nil { // so the volume is the cause
+		labels := c.confinement()
 		maps.DeleteFunc(labels, func(key, _ string) bool { _, ok := c.selector[key]; return ok })
 		own = append(own, "the runtime's fuse.nodeSelector "+manifest.Inline(labels))
 	}
