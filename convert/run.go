@@ -33,7 +33,6 @@ func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
 	held := map[objectID]bool{}
 	for {
 		a = &attempt{cfg: cfg, in: in, held: held}
-		a.holds = func(o *manifest.Object) bool { return len(held) > 0 && held[a.id(o)] }
 		a.read()
 		a.runRules()
 		if !cfg.KeepGoing || !a.holdBack() {
@@ -54,9 +53,9 @@ type attempt struct {
 	index    *rule.Index // nil once a fix has outdated it
 	findings []rule.Finding
 
-	held  map[objectID]bool
-	ids   map[*manifest.Object]objectID
-	holds func(*manifest.Object) bool // whether its fixes are held back
+	held   map[objectID]bool
+	ids    map[*manifest.Object]objectID
+	frozen func(*manifest.Object) bool // stands in for held in a kustomize build
 }
 
 // An objectID names an object in every attempt.
@@ -173,4 +172,12 @@ func (a *attempt) holdBack() (again bool) {
 
 func (a *attempt) isHeld(f rule.Finding) bool {
 	return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.holds(e.Object) })
+}
+
+// holds reports whether the fixes that edit o are held back.
+func (a *attempt) holds(o *manifest.Object) bool {
+	if a.frozen != nil {
+		return a.frozen(o)
+	}
+	return len(a.held) > 0 && a.held[a.id(o)]
 }
