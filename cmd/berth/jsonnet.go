@@ -32,6 +32,7 @@ func jsonnetOptions(c *cli.Context, paths []string) (j files.Jsonnet, err error)
 			"and berth/main.libsonnet makes the same changes in Jsonnet", paths[i])
 	}
 	j.Trace = c.App.ErrWriter
+	j.OneLine = c.Command.Name == "explain" // it cites lines throughout, and prints no objects
 	j.Paths = filepath.SplitList(os.Getenv("JSONNET_PATH"))
 	slices.Reverse(j.Paths) // there the first one wins
 	j.Paths = append(j.Paths, c.StringSlice("jpath")...)

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type Jsonnet struct {
 	ExtStr, ExtCode, TLAStr, TLACode map[string]string
 	// Trace gets what std.trace prints.
 	Trace io.Writer
+	// OneLine asks for JSON with every object on line 1, instead of a YAML stream.
+	OneLine bool
 }
 
 // IsJsonnet reports whether a file of this name is evaluated, not just read.
@@ -43,15 +46,18 @@ func Evaluated(findings []convert.Finding, in convert.Input) {
 		if f.Found || !IsJsonnet(f.Name) {
 			continue
 		}
+		place := regexp.MustCompile("(" + regexp.QuoteMeta(f.Name) + "):[0-9]+")
 		for i := range findings {
-			if findings[i].File == f.Name {
-				findings[i].Line = 1
+			found := &findings[i]
+			if found.File == f.Name {
+				found.Line = 1
 			}
+			found.Message, found.Advice = place.ReplaceAllString(found.Message, "$1"), place.ReplaceAllString(found.Advice, "$1")
 		}
 	}
 }
 
-// evaluate returns the objects of a Jsonnet file as a YAML stream.
+// evaluate returns the objects of a Jsonnet file as text.
 func (j Jsonnet) evaluate(name string) ([]byte, error) {
 	vm := jsonnet.MakeVM()
 	vm.Importer(&importer{disk: jsonnet.FileImporter{JPaths: j.Paths}, builtIn: map[string]jsonnet.Contents{}})
@@ -81,10 +87,25 @@ func (j Jsonnet) evaluate(name string) ([]byte, error) {
 	if err := stream.add(value, "$"); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return bytes.Join(stream, []byte("---\n")), nil
+	return stream.marshal(j.OneLine)
 }
 
-type documents [][]byte
+type documents []map[string]any
+
+func (docs documents) marshal(oneLine bool) ([]byte, error) {
+	marshal, separator := yaml.Marshal, "---\n"
+	if oneLine {
+		marshal, separator = json.Marshal, " "
+	}
+	texts := make([][]byte, len(docs))
+	for i, doc := range docs {
+		var err error
+		if texts[i], err = marshal(doc); err != nil {
+			return nil, err
+		}
+	}
+	return bytes.Join(texts, []byte(separator)), nil
+}
 
 // add takes the objects out of arrays, Lists and, as Tanka does, maps of them.
 func (docs *documents) add(value any, at string) error {
@@ -104,9 +125,8 @@ func (docs *documents) add(value any, at string) error {
 			return docs.add(v["items"], at+".items")
 		}
 		if hasKind || v["apiVersion"] != nil || v["spec"] != nil {
-			doc, err := yaml.Marshal(v)
-			*docs = append(*docs, doc)
-			return err
+			*docs = append(*docs, v)
+			return nil
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			if err := docs.add(v[key], at+"."+key); err != nil {

@@ -64,7 +64,7 @@ func (l *List) Locate(findings []convert.Finding) {
 	relocate := func(place string) string {
 		line, _ := strconv.Atoi(place[len(FileName)+1:])
 		if file, line := l.source(line); line == 0 {
-			return cmp.Or(file, "this build")
+			return cmp.Or(file, "another place in the input")
 		}
 		return place
 	}
