@@ -23,7 +23,7 @@ func explainCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "the `NAMESPACE` of the object, if its name alone is not clear"},
 			formatFlag("text", "json"),
-		}, someRuleFlags("with", "exclude", "config")...),
+		}, append(someRuleFlags("with", "exclude", "config"), jsonnetFlags()...)...),
 		Action: explain,
 	}
 }

@@ -65,12 +65,12 @@ func TestJsonnetThroughEachCommand(t *testing.T) {
 	input := tree{
 		"main.jsonnet": legacyJsonnet,
 		"pod.jsonnet": `[{ apiVersion: 'v1', kind: 'Node', metadata: { name: 'only' } },
-			{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec: { nodeSelector: { pool: 'ide' } } }]`,
+			{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec: { nodeSelector: { pool: std.extVar('pool') } } }]`,
 	}
 	dir := input.enter(t)
 	berth("", "check", "main.jsonnet").expect(t, exitFindings, "main.jsonnet:1: ", "1 fix")
 	berth("", "runbook", "main.jsonnet").expect(t, exitDone, "nodeSelector")
-	berth("", "explain", "Pod/p", "pod.jsonnet").expect(t, exitFindings, "only", "pool")
+	berth("", "explain", "Pod/p", "pod.jsonnet", "-V", "pool=ide").expect(t, exitFindings, "only", "ide", "pod.jsonnet:1 ")
 	berth("", "migrate", "--write", "main.jsonnet").expect(t, exitCannotRun, "--write cannot edit main.jsonnet")
 	berth("", "migrate", "--write", ".")
 	readTree(t, dir).mustEqual(t, input)
