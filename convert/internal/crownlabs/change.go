@@ -34,7 +34,7 @@ func (c change) apply(p *rule.Pass, t *manifest.Object) {
 		return
 	case c.selector != nil:
 		c.set(p, t, layout)
-	case valid(p, t, rule.Error):
+	case valid(p, t, true):
 		move(p, t, layout)
 	}
 	if c.layout == "" || crd != nil && installed != layout {

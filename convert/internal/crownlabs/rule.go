@@ -1,6 +1,7 @@
 package crownlabs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func TemplateSelector(opts Options) rule.Rule {
 			p.Each(p.Objects(Template), func(p *rule.Pass, t *manifest.Object) {
 				if chosen[t] {
 					c.apply(p, t)
-				} else if valid(p, t, rule.Warning) && !checkMixed(p, t) {
+				} else if valid(p, t, false) && !checkMixed(p, t) {
 					checkLayout(p, t, usedLayout(t))
 				}
 			})
@@ -128,36 +129,41 @@ func unknownTemplate(p *rule.Pass, name string) rule.Finding {
 	return f
 }
 
-// valid reports each selector of o that no pod could carry. The CRDs do not check labels.
-func valid(p *rule.Pass, o *manifest.Object, severity rule.Severity) bool {
+// valid reports a selector of o that no pod could carry; the CRDs do not check
+// labels. A wrong type is left to the schema rule, unless the value is to be moved.
+func valid(p *rule.Pass, o *manifest.Object, moving bool) bool {
 	for _, at := range append(environmentSelectors(o), specSelector) {
-		if err := validateSelector(o.Get(at)); err != nil {
-			p.Report(rule.Finding{Severity: severity, Object: o, At: at, Message: err.Error(), Advice: "correct the selector; no instance can start with it"})
+		labels, err := readSelector(o.Get(at))
+		if err != nil && !moving {
+			continue
+		}
+		if err = cmp.Or(err, generators.ValidateNodeSelector(labels)); err != nil {
+			p.Report(rule.Finding{Severity: rule.Error, Object: o, At: at, Message: err.Error(), Advice: "correct the selector; no instance can start with it"})
 			return false
 		}
 	}
 	return true
 }
 
-func validateSelector(selector *manifest.Node) error {
+func readSelector(selector *manifest.Node) (map[string]string, error) {
 	if selector.IsSet() && !selector.IsMap() && !manifest.IsPlaceholder(selector.Text()) {
-		return fmt.Errorf("the selector %s is %s, not a map of labels", manifest.Inline(selector), selector.Type())
+		return nil, fmt.Errorf("the selector %s is %s, not a map of labels", manifest.Inline(selector), selector.Type())
 	}
 	labels := map[string]string{}
 	for _, e := range selector.Entries() {
 		if !e.Value.IsString() {
-			return fmt.Errorf("the value of %q, %s, is %s and not a quoted string", e.Key, manifest.Inline(e.Value), e.Value.Type())
+			return nil, fmt.Errorf("the value of %q, %s, is %s and not a quoted string", e.Key, manifest.Inline(e.Value), e.Value.Type())
 		}
 		labels[e.Key] = e.Value.Text()
 	}
-	return generators.ValidateNodeSelector(labels)
+	return labels, nil
 }
 
 // checkInstance warns of a selector that the Template's, governing, sets aside.
 func checkInstance(p *rule.Pass, instance, t *manifest.Object, governing *manifest.Node) {
 	own := instance.Get(specSelector)
 	if letsUserChoose(governing) {
-		valid(p, instance, rule.Warning)
+		valid(p, instance, false)
 		return
 	}
 	if own.IsEmpty() || own.Equal(governing) {

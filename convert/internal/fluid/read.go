@@ -27,6 +27,8 @@ type constraints struct {
 type fault struct {
 	at  manifest.Path
 	err error
+	// shape marks a wrong type or an unknown field, which the schema rule reports too.
+	shape bool
 }
 
 // A reader decodes the values of one object, and keeps the first fault.
@@ -37,13 +39,12 @@ type reader struct {
 
 func readDataset(o *manifest.Object) (c constraints, f *fault) {
 	r := reader{Object: o}
-	if c.terms = r.terms(Terms); c.terms != nil {
-		r.decode(Tolerations, &c.tolerations)
-		r.check(Tolerations, generators.ValidateTolerations(c.tolerations))
-	}
+	c.terms = r.terms(Terms)
+	r.decode(Tolerations, &c.tolerations)
+	r.check(Tolerations, generators.ValidateTolerations(c.tolerations))
 	for _, e := range o.Get(Terms[:2]).Entries() {
 		if e.Key != "required" {
-			r.check(Terms[:2].Key(e.Key), fmt.Errorf(`a Dataset's nodeAffinity has no field %q; its only one is "required"`, e.Key))
+			r.misshapen(Terms[:2].Key(e.Key), fmt.Errorf(`a Dataset's nodeAffinity has no field %q; its only one is "required"`, e.Key))
 		}
 	}
 	return c, r.fault
@@ -61,14 +62,20 @@ func readPod(o *manifest.Object) (c constraints, f *fault) {
 
 func (r *reader) check(at manifest.Path, err error) {
 	if err != nil && r.fault == nil {
-		r.fault = &fault{at, err}
+		r.fault = &fault{at: at, err: err}
+	}
+}
+
+func (r *reader) misshapen(at manifest.Path, err error) {
+	if r.fault == nil {
+		r.fault = &fault{at: at, err: err, shape: true}
 	}
 }
 
 func (r *reader) terms(at manifest.Path) (terms []corev1.NodeSelectorTerm) {
 	for _, above := range []manifest.Path{at.Parent().Parent(), at.Parent()} {
 		if n := r.Get(above); n.IsSet() && !n.IsMap() {
-			r.check(above, fmt.Errorf("%s is %s, not a map", above[len(above)-1], n.Type()))
+			r.misshapen(above, fmt.Errorf("%s is %s, not a map", above[len(above)-1], n.Type()))
 		}
 	}
 	if r.Has(at.Parent()) {
@@ -86,9 +93,9 @@ func (r *reader) decode(at manifest.Path, into any) {
 	}
 	unknown, err := kjson.UnmarshalStrict(n.JSON(), into)
 	if err != nil {
-		r.check(at, cmp.Or(unquoted(n), fmt.Errorf("%s has the wrong shape for %s", manifest.Inline(n), at[len(at)-1])))
+		r.misshapen(at, cmp.Or(unquoted(n), fmt.Errorf("%s has the wrong shape for %s", manifest.Inline(n), at[len(at)-1])))
 	} else if len(unknown) > 0 {
-		r.check(at, fmt.Errorf("%s has an %s", at[len(at)-1], strings.TrimPrefix(unknown[0].Error(), "json: ")))
+		r.misshapen(at, fmt.Errorf("%s has an %s", at[len(at)-1], strings.TrimPrefix(unknown[0].Error(), "json: ")))
 	}
 }
 

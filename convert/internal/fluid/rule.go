@@ -55,22 +55,17 @@ type run struct {
 	nodes    func() map[*manifest.Object]*corev1.Node
 }
 
-// severity is that of a value which stands in the way of the flag, if there is one.
-func (r run) severity() rule.Severity {
-	if r.mode == "" {
-		return rule.Warning
-	}
-	return rule.Error
-}
-
 func (r run) visit(p *rule.Pass, o *manifest.Object) {
 	mounts := r.mounts(p, o)
 	if len(mounts) == 0 || r.leftToOwner(p, o, mounts[0]) {
 		return
 	}
 	own, fault := readPod(o)
+	if fault != nil && r.mode == "" {
+		return // the placement rule judges the pod as it is
+	}
 	if fault != nil {
-		p.Report(rule.Finding{Severity: r.severity(), Object: o, At: fault.at, Message: fault.err.Error(), Advice: "correct it, so that berth can join it with the affinity of " + mounts[0].String()})
+		p.Report(rule.Finding{Severity: rule.Error, Object: o, At: fault.at, Message: fault.err.Error(), Advice: "correct it, so that berth can join it with the affinity of " + mounts[0].String()})
 		return
 	}
 	c := consumer{Object: o, constraints: own, mounts: mounts, nodes: r.nodes}
@@ -167,9 +162,19 @@ func (r run) finish(p *rule.Pass) {
 	for _, o := range p.All(Dataset) {
 		d := r.datasets[o]
 		matched = matched || d.mounted.Load()
-		if d.fault != nil && d.mounted.Load() && !p.Ignores(o) {
-			p.Report(rule.Finding{Severity: r.severity(), Object: o, At: d.fault.at, Message: d.fault.err.Error(), Advice: "correct the Dataset; until then its affinity cannot be carried into a workload"})
+		if d.fault == nil || p.Ignores(o) {
+			continue
 		}
+		f := rule.Finding{Severity: rule.Error, Object: o, At: d.fault.at, Message: d.fault.err.Error()}
+		switch {
+		case r.mode != "" && d.mounted.Load():
+			f.Advice = "correct the Dataset; until then its affinity cannot be carried into a workload"
+		case p.IsSubject(o) && !d.fault.shape && !IsReference(o):
+			f.Advice = "correct it; the CRD does not check this, but Fluid copies it to the cache workers"
+		default:
+			continue
+		}
+		p.Report(f)
 	}
 	if r.mode != "" && !matched && len(p.All()) > 0 {
 		p.Report(rule.Finding{
