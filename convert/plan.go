@@ -1,8 +1,8 @@
 package convert
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -58,22 +58,44 @@ type PodGroup struct {
 // A StrandedClaim keeps Pod from being scheduled. Pod is empty for a claim that pods mount by name.
 type StrandedClaim struct{ Claim, Pod, Zone string }
 
-// Plan is Run, and also says what the result means for a cluster that runs the
-// input. After an error finding there are no changes.
+// Plan is Run without KeepGoing, and also says what the result means for a
+// cluster that runs the input. After an error finding there are no changes.
+//
+// That a stranded claim keeps its pod from starting is only a warning here:
+// it is what a plan is for.
 func Plan(cfg Config, in Input) (*Result, []Change, error) {
-	a, earlier, err := settle(cfg, in)
+	cfg.KeepGoing = false
+	a, _, err := settle(cfg, in)
 	if err != nil {
 		return nil, nil, err
 	}
-	result := a.result(earlier)
-	if result.Summary.Errors > 0 || !result.Changed() {
-		return result, nil, nil
-	}
 	var changes []Change
-	for _, r := range a.revisions() {
-		changes = append(changes, r.changes(cfg.ZoneKey)...)
+	if slices.ContainsFunc(a.subjects, (*manifest.File).Changed) {
+		for _, r := range a.revisions() {
+			changes = append(changes, r.changes(cfg.ZoneKey)...)
+		}
+	}
+	for i, f := range a.findings {
+		if f.Rule == "placement" && f.Severity == rule.Error && namesStrandedClaim(f.Message, changes) {
+			a.findings[i].Severity, a.findings[i].Advice = rule.Warning, ""
+		}
+	}
+	result := a.result(nil)
+	if result.Summary.Errors > 0 {
+		changes = nil
 	}
 	return result, changes, nil
+}
+
+func namesStrandedClaim(message string, changes []Change) bool {
+	for _, c := range changes {
+		for _, g := range c.Groups {
+			if slices.ContainsFunc(g.Stranded, func(s StrandedClaim) bool { return strings.Contains(message, s.Claim) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // A revision is a set of files that are deployed, before and after the
@@ -180,44 +202,4 @@ func crdFor(index *rule.Index, o *manifest.Object, c Change) *manifest.Object {
 		}
 	}
 	return nil
-}
-
-// strandings tells which pods the classes from before a migration left without their volumes.
-type strandings struct {
-	index     *rule.Index
-	classes   *storage.Classes
-	bound     storage.BoundZones
-	zoneKey   string
-	successor map[*manifest.Object]*manifest.Object
-}
-
-// groups returns the groups of old that got a new class, or whose class now waits for them.
-func (s strandings) groups(old *manifest.Object) (groups []PodGroup) {
-	var last manifest.Path
-	for _, u := range storage.Uses(s.index, old, s.zoneKey) {
-		class, _ := s.classes.Of(u.Claim)
-		if class == nil {
-			continue
-		}
-		named := ""
-		if at := u.Claim.WriteAt; at != nil && !old.Get(at).Equal(s.successor[old].Get(at)) {
-			named = s.successor[old].Get(at).Text()
-		}
-		stranded, sure := s.bound.Stranded(u, class, s.zoneKey)
-		waits := storage.IsImmediate(class) && !storage.IsImmediate(cmp.Or(s.successor[class], class))
-		if named == "" && (!waits || sure && stranded == nil) {
-			continue
-		}
-		if groups == nil || !slices.Equal(last, u.Group.At) {
-			groups, last = append(groups, PodGroup{StatefulSet: u.Group.Set, Zones: u.Zones}), u.Group.At
-		}
-		g := &groups[len(groups)-1]
-		if g.Unsure = g.Unsure || !sure; named != "" {
-			g.Classes = append(g.Classes, named)
-		}
-		for _, v := range stranded {
-			g.Stranded = append(g.Stranded, StrandedClaim(v))
-		}
-	}
-	return groups
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/berth/berth/convert"
 )
 
 const (
@@ -28,7 +30,13 @@ func (b *book) migrate(mode, stream string) string {
 	if b.Streams == nil {
 		stream = ""
 	}
-	return words("berth migrate", mode, shellWords(b.Flags), with, shellWords(b.Paths), stream)
+	// The live volumes would make a stranded claim an error. The stage step checks placement without them.
+	lenient := ""
+	if slices.ContainsFunc(b.targets, func(t *target) bool { return t.has(item.hasGroups) }) &&
+		slices.ContainsFunc(b.Result.Findings, func(f convert.Finding) bool { return f.Rule == "placement" }) {
+		lenient = "--disable placement"
+	}
+	return words("berth migrate", mode, shellWords(b.Flags), lenient, with, shellWords(b.Paths), stream)
 }
 
 func (b *book) check(t *target) step {
