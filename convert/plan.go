@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -139,7 +140,7 @@ func (r revision) changes(zoneKey string) (changes []Change) {
 	after := rule.NewIndex(r.after)
 	listed := map[*manifest.Object]bool{}
 	for _, o := range after.All() {
-		if o.File.Role != manifest.Subject {
+		if _, isChe := che.AsCluster(o); o.File.Role != manifest.Subject || o.Name == "" && !isChe || o.Kind.Group == "kustomize.config.k8s.io" {
 			continue
 		}
 		old := earlier[o]

@@ -23,7 +23,10 @@ func mustLack(t *testing.T, page string, texts ...string) {
 	}
 }
 
-var shBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+var (
+	shBlock        = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+	sharedFunction = regexp.MustCompile(`\b(fail|passed|after|confirmed|pick|field|verify|restore|creatable|retry) `)
+)
 
 func TestRunbooksKeepTheirPromises(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(repoRoot, "golden", "runbook-*"))
@@ -33,6 +36,11 @@ func TestRunbooksKeepTheirPromises(t *testing.T) {
 	for _, dir := range pages {
 		page := readTree(t, dir)["stdout.txt"]
 		mustLack(t, page, "correct-horse-battery", "apiVersion:")
+		for _, call := range sharedFunction.FindAllStringSubmatch(strings.Join(shBlock.FindAllString(page, -1), ""), -1) {
+			if !strings.Contains(page, "\n"+call[1]+"() {") {
+				t.Errorf("%s calls %s and does not define it", dir, call[1])
+			}
+		}
 		for _, block := range shBlock.FindAllStringSubmatch(page, -1) {
 			script := strings.ReplaceAll(block[1], "$(kubectl config current-context)", "")
 			if strings.Count(script, "kubectl -")+strings.Count(script, "kubectl get") != strings.Count(script, `kubectl --context "$CONTEXT"`) {
@@ -72,6 +80,10 @@ func TestRunbookFollowsTheVolumes(t *testing.T) {
 	files.enter(t)
 	page := berth("", "runbook", "--with", "volumes.yaml", "class.yaml", "m3db.yaml").expect(t, exitDone, "replace_claims tsdb-rep0-0 m3db-data-tsdb-rep0-0").stdout
 	mustLack(t, page, "m3db-data-tsdb-rep1", "m3db-data-tsdb-rep2")
+
+	// Any other reason why a pod cannot start still holds the plan back.
+	const oneZone = "---\n{apiVersion: v1, kind: Node, metadata: {name: a, labels: {topology.kubernetes.io/zone: eu-west-1a}}}"
+	berth(oneZone, "runbook", "--with", "volumes.yaml", "--with", "-", "class.yaml", "m3db.yaml").expect(t, exitFindings, "no plan")
 }
 
 func TestRunbookLeavesToAPerson(t *testing.T) {
@@ -98,9 +110,9 @@ func TestRunbookLeavesToAPerson(t *testing.T) {
 
 func TestRunbookKeepsClustersApart(t *testing.T) {
 	fixture(t, "zone-classes-clusters").enter(t)
-	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/dublin | clusters/ohio) ;;").stdout
+	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/dublin/ | clusters/ohio/) ;;").stdout
 	for _, block := range shBlock.FindAllStringSubmatch(page, -1)[1:] {
-		if strings.Contains(block[1], "gp3-us-east") && !strings.Contains(block[1], `[ "$TARGET" = clusters/ohio ] || exit 0`) {
+		if strings.Contains(block[1], "gp3-us-east") && !strings.Contains(block[1], `[ "$TARGET" = clusters/ohio/ ] || exit 0`) {
 			t.Errorf("one cluster's class can reach the other:\n%s", block[1])
 		}
 	}
@@ -119,4 +131,11 @@ func TestRunbookQuotesNames(t *testing.T) {
 			t.Errorf("%s in:\n%s", out, block[1])
 		}
 	}
+}
+
+func TestRunbookForAWholeRepository(t *testing.T) {
+	readTree(t, sharedFile(t, "gitops-repo")).enter(t)
+	page := berth("", "runbook", "--prefer", "typed", ".").expect(t, exitDone, "apply --validate=warn -k storage\n", "replace_claims m3db-cluster-pv-rep2-0 ").stdout
+	// Che's overlays hold a placeholder, and a kustomization is no patch for chectl.
+	mustLack(t, page, "-k che/", "chectl")
 }

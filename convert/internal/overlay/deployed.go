@@ -15,7 +15,7 @@ func (r *Repo) Builds() (builds []Build) {
 		if !k.reaches(r.isChanged) {
 			continue
 		}
-		build := Build{Name: k.name}
+		build := Build{Name: r.disk.name(k.dir)}
 		b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: r.matchedIn(k)}
 		if before, err := b.build(k); err == nil {
 			b.side, b.edited = newSide, true

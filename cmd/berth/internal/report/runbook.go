@@ -91,10 +91,14 @@ func splitTargets(changes []convert.Change) (targets []*target) {
 // plainTargetNames groups the files outside any kustomization as coarsely as
 // keeps each object from being in one group twice.
 func plainTargetNames(changes []convert.Change) func(file string) string {
-	for _, nameOf := range []func(string) string{
-		func(string) string { return "plain-files" },
-		func(file string) string { return path.Dir(filepath.ToSlash(file)) },
-	} {
+	groupings := []func(string) string{
+		func(string) string { return "" },
+		func(file string) string { return path.Dir(filepath.ToSlash(file)) + "/" },
+	}
+	if slices.ContainsFunc(changes, func(c convert.Change) bool { return c.Build != "" }) {
+		groupings = groupings[1:] // there are several targets anyway, and each needs a name
+	}
+	for _, nameOf := range groupings {
 		seen, count := map[[2]string]bool{}, 0
 		for _, c := range changes {
 			if c.Build == "" && c.Object.Name != "" {

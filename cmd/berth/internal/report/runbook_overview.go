@@ -49,7 +49,7 @@ func (b *book) overview() string {
 			if text := i.summary(where); text != "" {
 				changes = append(changes, text)
 			}
-			after, open = append(after, i.effects()...), append(open, i.chores()...)
+			after, open = append(after, i.effects()...), append(open, i.chores(where)...)
 		}
 	}
 	for _, f := range b.Result.Findings {
@@ -138,7 +138,7 @@ func (i item) effects() (all []string) {
 }
 
 // chores returns what the steps leave undone.
-func (i item) chores() (all []string) {
+func (i item) chores(where string) (all []string) {
 	switch part := growOnly[i.Object.Kind]; {
 	case i.method() != byHand:
 	case i.JSON == nil:
@@ -150,7 +150,7 @@ func (i item) chores() (all []string) {
 		all = append(all, fmt.Sprintf("No step applies %s: its operator does not move existing pods to another class. "+
 			"On a running cluster, add a %s with the new class under a new name, let the data move to it, then remove the old one.", i, part))
 	default:
-		all = append(all, fmt.Sprintf("No step applies %s, which holds a `${PLACEHOLDER}`. Deploy it with the tool that fills those in.", i))
+		all = append(all, fmt.Sprintf("No step applies %s, which holds a `${PLACEHOLDER}`. Deploy it with the tool that fills those in.", i.String()+where))
 	}
 	for _, g := range i.Groups {
 		if g.Stranded != nil && !i.canReplaceClaims(g) {

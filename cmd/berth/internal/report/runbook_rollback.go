@@ -27,7 +27,7 @@ func (b *book) rollback(t *target) step {
 			s.run("restore %s", old)
 			s.run("verify %s .metadata.annotations", old)
 		case t.hasCRDFor(i):
-			s.run("retry %s replace --dry-run=server --validate=strict -f %s", kubectl, old)
+			s.run("retry creatable %s", old) // until the old CRD is served
 			fallthrough
 		default:
 			s.run("restore %s", old)

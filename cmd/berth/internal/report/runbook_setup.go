@@ -1,7 +1,7 @@
 package report
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -40,7 +40,7 @@ var shellFunctions = []shellFunction{
 }`},
 	{"retry", "repeats a command for up to five minutes", `retry() {
   tries=0
-  until "$@" > /dev/null 2>&1; do
+  until ("$@") > /dev/null 2>&1; do
     [ $((tries += 1)) -lt 150 ] || { "$@" || fail "gave up waiting"; break; }
     sleep 2
   done
@@ -48,7 +48,7 @@ var shellFunctions = []shellFunction{
 }
 
 func (f shellFunction) isCalledIn(script string) bool {
-	return regexp.MustCompile(`(?m)(^\s+|\| |\$\()` + f.name + ` `).MatchString(script)
+	return slices.ContainsFunc([]string{"\n  ", "|| ", "then ", "retry ", "$(", "*) "}, func(before string) bool { return strings.Contains(script, before+f.name+" ") })
 }
 
 // setup writes the first block, for the steps in plans.
