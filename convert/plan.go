@@ -2,6 +2,7 @@ package convert
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth/berth/convert/internal/che"
@@ -77,7 +78,7 @@ func Plan(cfg Config, in Input) (*Result, []Change, error) {
 		}
 	}
 	for i, f := range a.findings {
-		if f.Rule == "placement" && f.Severity == rule.Error && namesStrandedClaim(f.Message, changes) {
+		if f.Rule == "placement" && f.Severity == rule.Error && namesStrandedClaim(f.Message+f.Advice, changes) {
 			a.findings[i].Severity, a.findings[i].Advice = rule.Warning, ""
 		}
 	}
@@ -88,10 +89,10 @@ func Plan(cfg Config, in Input) (*Result, []Change, error) {
 	return result, changes, nil
 }
 
-func namesStrandedClaim(message string, changes []Change) bool {
+func namesStrandedClaim(text string, changes []Change) bool {
 	for _, c := range changes {
 		for _, g := range c.Groups {
-			if slices.ContainsFunc(g.Stranded, func(s StrandedClaim) bool { return strings.Contains(message, s.Claim) }) {
+			if slices.ContainsFunc(g.Stranded, func(s StrandedClaim) bool { return strings.Contains(text, strconv.Quote(s.Claim)) }) {
 				return true
 			}
 		}

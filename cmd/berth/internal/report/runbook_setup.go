@@ -48,7 +48,7 @@ var shellFunctions = []shellFunction{
 }
 
 func (f shellFunction) isCalledIn(script string) bool {
-	return slices.ContainsFunc([]string{"\n  ", "|| ", "then ", "retry ", "$(", "*) "}, func(before string) bool { return strings.Contains(script, before+f.name+" ") })
+	return slices.ContainsFunc([]string{"  ", "|| ", "then ", "retry ", "$(", "*) "}, func(before string) bool { return strings.Contains(script, before+f.name+" ") })
 }
 
 // setup writes the first block, for the steps in plans.
