@@ -92,7 +92,7 @@ func (r *Repo) prove(p *rule.Pass, k *kustomization) (unproven []*patch) {
 		pr.failWhole(fmt.Sprintf("%s would no longer build: %s", k.name, pr.brief(err)), "change what it names by hand, "+useFunction)
 	} else {
 		pr.checkClassNames(newBuild)
-		pr.compare(pr.withSourceClassNames(oldBuild), pr.withSourceClassNames(newBuild))
+		pr.compare(pr.withSourceNames(oldBuild), pr.withSourceNames(newBuild))
 		pr.checkVars()
 	}
 	k.walk(func(k *kustomization) {

@@ -21,11 +21,11 @@ var (
 
 var clusterScoped = []manifest.Kind{Namespace, Node, PersistentVolume, StorageClass, CSINode, CRD}
 
-// Under kustomize a function sees an object renamed before the references to it are.
-const (
-	previousNames      = "internal.config.kubernetes.io/previousNames"
-	previousNamespaces = "internal.config.kubernetes.io/previousNamespaces"
-)
+// PreviousNames is kustomize's note of what an object was called. A function
+// sees an object renamed before the references to it are.
+const PreviousNames = "internal.config.kubernetes.io/previousNames"
+
+const previousNamespaces = "internal.config.kubernetes.io/previousNamespaces"
 
 // An Index finds the whole, readable objects of the input: patches, templates
 // and encrypted files are not in it. It is safe for concurrent use.
@@ -187,11 +187,11 @@ func (x *Index) namesOf(kind manifest.Kind) *names {
 func (n *names) addPreviousNames(objects []*manifest.Object) {
 	earlier := map[identity]*rivals{}
 	for _, o := range objects {
-		if o.Annotation(previousNames) == "" {
+		if o.Annotation(PreviousNames) == "" {
 			continue
 		}
 		namespaces := append(strings.Split(o.Annotation(previousNamespaces), ","), o.Namespace)
-		for _, name := range strings.Split(o.Annotation(previousNames), ",") {
+		for _, name := range strings.Split(o.Annotation(PreviousNames), ",") {
 			for _, namespace := range namespaces {
 				id := identify(o.Kind, namespace, name)
 				if earlier[id] == nil {

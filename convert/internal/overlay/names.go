@@ -35,39 +35,41 @@ func classReferences(n *manifest.Node, at manifest.Path) (paths []manifest.Path)
 	return paths
 }
 
-// withSourceClassNames takes prefixes and suffixes off the names of classes.
-// A copy made in the sources is "ssd-a-v2", one made from the build "ssd-v2-a".
-func (pr *proof) withSourceClassNames(build []*manifest.Node) []*manifest.Node {
+// withSourceNames lets the rules see a build by the names of its sources.
+// Classes lose their prefix and suffix: a copy made in the sources is
+// "ssd-a-v2", one made from the build "ssd-v2-a". Other objects get the note
+// that a function would see, so that a flag can still name them.
+func (pr *proof) withSourceNames(build []*manifest.Node) []*manifest.Node {
 	renamed := pr.renamedClasses()
-	if len(renamed) == 0 {
-		return build
-	}
 	// A class that one build has under two prefixes keeps its built names.
 	uses := map[*manifest.Object]int{}
 	for _, res := range renamed {
 		uses[res.source]++
 	}
-	plain := make([]*manifest.Node, len(build))
+	plain := slices.Clone(build)
 	for i, n := range build {
+		own := pr.resources[keyOf(n)]
+		isRenamed := own != nil && own.id().Name != own.source.Name
+		if !isRenamed && len(renamed) == 0 {
+			continue
+		}
 		f := asFile(n)
 		manifest.Read(f)
-		plain[i] = n
 		for _, o := range f.Objects() {
+			var edits []manifest.Edit
 			paths := classReferences(o.Root, nil)
 			if o.Kind == rule.StorageClass {
 				paths = append(paths, manifest.Path{"metadata", "name"})
+			} else if isRenamed && slices.Contains(pr.rules.Standalone, o.Kind) {
+				edits = append(edits, manifest.Set(o, manifest.Path{"metadata", "annotations", rule.PreviousNames}, own.source.Name))
 			}
-			var edits []manifest.Edit
 			for _, path := range paths {
 				if res := renamed[o.Get(path).Text()]; res != nil && uses[res.source] == 1 {
 					edits = append(edits, manifest.Set(o, path, res.source.Name))
 				}
 			}
 			manifest.Apply(edits) // berth wrote this YAML, so it has nothing to refuse
-			plain[i] = o.Root
-			if res := pr.resources[keyOf(n)]; res != nil {
-				pr.aliases[keyOf(o.Root)] = res
-			}
+			plain[i], pr.aliases[keyOf(o.Root)] = o.Root, own
 		}
 	}
 	return plain
