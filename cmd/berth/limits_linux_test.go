@@ -59,3 +59,29 @@ func TestNestingAndAliasLimits(t *testing.T) {
 		})
 	}
 }
+
+func TestAffinityCrossProductLimit(t *testing.T) {
+	installBerth(t)
+	terms := func(key string) string {
+		var b strings.Builder
+		for i := range 3000 {
+			fmt.Fprintf(&b, "{matchExpressions: [{key: %s-%d, operator: Exists}]},", key, i)
+		}
+		return "{nodeSelectorTerms: [" + b.String() + "]}"
+	}
+	tree{"in.yaml": `apiVersion: data.fluid.io/v1alpha1
+kind: Dataset
+metadata: {name: data}
+spec:
+  nodeAffinity: {required: ` + terms("cache") + `}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: reader}
+spec:
+  containers: [{name: main, image: main}]
+  volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: ` + terms("rack") + `}}
+`}.enter(t)
+	equal(t, shell(t, capped(400, "migrate --fluid-affinity required in.yaml")).expect(t, exitFindings, "in.yaml:", "256 pairs").stdout, "")
+}
