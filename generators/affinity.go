@@ -97,16 +97,17 @@ func within(given []condition, terms []corev1.NodeSelectorTerm) bool {
 		return true
 	}
 	steps := searchSteps
-	return !escapes(given, rest, &steps)
+	return !escapes(slices.Clip(given), rest, &steps)
 }
 
 // escapes looks for a node that meets given and fails one condition of each term.
+// The search is depth first, so its branches can share the array behind given.
 func escapes(given []condition, terms [][]condition, steps *int) bool {
 	if *steps--; len(terms) == 0 || *steps < 0 {
 		return true
 	}
 	return slices.ContainsFunc(terms[0], func(c condition) bool {
-		return fits(given, c.opposite()) && escapes(append(slices.Clip(given), c.opposite()), terms[1:], steps)
+		return fits(given, c.opposite()) && escapes(append(given, c.opposite()), terms[1:], steps)
 	})
 }
 
