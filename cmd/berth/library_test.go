@@ -35,7 +35,8 @@ var libraryVM = sync.OnceValue(func() *jsonnet.VM {
 
 // evaluate runs an expression in which the library is "berth".
 func evaluate(expression string) (value any, err error) {
-	code, text := "local berth = import 'berth/main.libsonnet';\n"+expression, ""
+	var text string
+	code := "local berth = import 'berth/main.libsonnet';\n" + expression
 	if *jsonnetProgram == "" {
 		text, err = libraryVM().EvaluateAnonymousSnippet("test", code)
 	} else {
