@@ -70,7 +70,7 @@ func TestHelp(t *testing.T) {
 	eachCommand(allCommands(), "", func(name string, c *cli.Command) {
 		help := berth("", words(name+" --help")...).expect(t, exitDone, c.Usage).stdout
 		equal(t, berth("", words("help "+name)...).stdout, help)
-		if len(c.Subcommands) == 0 && !(strings.Contains(help, "Example") && strings.Contains(c.Description, "berth "+name)) {
+		if len(c.Subcommands) == 0 && (!strings.Contains(help, "Example") || !strings.Contains(c.Description, "berth "+name)) {
 			t.Errorf("the help of %s has no example", name)
 		}
 		for line := range strings.Lines(c.Description) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/urfave/cli/v2"
+	"sigs.k8s.io/yaml"
 
 	"github.com/berth/berth/convert"
 )
@@ -96,4 +97,17 @@ func TestTheManualNamesEveryCommandFlagAndSetting(t *testing.T) {
 	for _, r := range convert.Rules() {
 		need(page(t, "README.md"), "`"+r.ID)
 	}
+}
+
+func TestPreCommitHooks(t *testing.T) {
+	var hooks []struct {
+		Entry string
+		Args  []string
+	}
+	must(t, yaml.Unmarshal([]byte(page(t, ".pre-commit-hooks.yaml")), &hooks))
+	dir := tree{"che.yaml": legacyChe}.enter(t)
+	for i, code := range []int{exitFindings, exitDone} {
+		berth("", append(words(hooks[i].Entry)[1:], hooks[i].Args...)...).expect(t, code, "che.yaml:9: ")
+	}
+	readTree(t, dir).mustEqual(t, tree{"che.yaml": typedChe})
 }

@@ -29,7 +29,7 @@ func realPath(name string) (string, error) {
 // join is filepath.Join, but leaves ".." alone for the same reason.
 func join(folder, name string) string {
 	if strings.Contains(folder, "..") {
-		return strings.TrimRight(folder, "/"+string(filepath.Separator)) + string(filepath.Separator) + name
+		return strings.TrimSuffix(filepath.FromSlash(folder), string(filepath.Separator)) + string(filepath.Separator) + name
 	}
 	return filepath.Join(folder, name)
 }
