@@ -106,11 +106,13 @@ func (i item) replaceClaims(g convert.PodGroup) step {
 	s.run(`    zones=$(%s get "pv/$volume" -o jsonpath=%s)`, kubectl, volumeZones)
 	s.run(`    case " $zones " in %s | '    ') echo "The volume of $claim is not in another zone; it stays."; continue ;; esac`, zonePatterns(g.Zones))
 	s.run(`    %s patch "pv/$volume" -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`, kubectl)
-	s.run(`    %s delete "pvc/$claim" --timeout=2m`, k)
+	// The StatefulSet may make the claim again at once, and kubectl would then wait for that one to go.
+	s.run(`    %s delete "pvc/$claim" --wait=false`, k)
+	s.run(`    %s wait "pv/$volume" --for='jsonpath={.status.phase}=Released' --timeout=2m`, kubectl)
 	s.run(`    deleted=yes`)
 	s.run(`  done`)
 	s.run(`  [ $deleted = yes ] || return 0`)
-	s.run(`  %s delete "pod/$pod"`, k)
+	s.run(`  %s delete "pod/$pod" --wait=false`, k)
 	s.run(`  retry %s wait "pod/$pod" --for=condition=PodScheduled --timeout=0`, k)
 	s.run("}")
 	for _, pod := range pods {
