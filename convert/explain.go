@@ -17,7 +17,7 @@ type Explanation struct {
 	Object ObjectRef `json:"object"`
 	// Nodes sums up Groups: a node is excluded if it is for all of them.
 	Nodes  []NodeVerdict `json:"nodes"`
-	Groups []PodVerdicts    `json:"groups"`
+	Groups []PodVerdicts `json:"groups"`
 	// Findings are the placement rule's on the object, and any input that cannot be read.
 	Findings []Finding `json:"findings"`
 }

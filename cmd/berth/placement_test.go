@@ -173,6 +173,11 @@ func TestExplainFindsItsObject(t *testing.T) {
 	}
 }
 
+func TestExplainSaysWhatItLeavesOut(t *testing.T) {
+	berth("", "explain", "checluster/eclipse-che", sharedFile(t, "gitops-repo/che")).
+		expect(t, 0, "before any kustomize patch", "Che ignores CHE_WORKSPACE_POD_NODE__SELECTOR")
+}
+
 func TestExplainGroupsEqualRows(t *testing.T) {
 	input := "---\n{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {nodeSelector: {pool: p0, kubernetes.io/hostname: n7}}}\n"
 	for i := range 300 {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
@@ -39,8 +40,31 @@ type Row struct {
 // what the rule has to say of them.
 func Explain(index *rule.Index, o *manifest.Object) ([]Table, []rule.Finding) {
 	w := newWorld(index)
-	only := rule.Rule{ID: id, Run: func(p *rule.Pass) { judge{world: w, pass: p, alone: true}.checkPods(o) }}
+	only := rule.Rule{ID: id, Run: func(p *rule.Pass) {
+		noteUnapplied(p, o)
+		judge{world: w, pass: p, alone: true}.checkPods(o)
+	}}
 	return w.tables(o), rule.Run(only, index, true)
+}
+
+// noteUnapplied names the settings that a reader may expect in the tables, but that play no part.
+func noteUnapplied(p *rule.Pass, o *manifest.Object) {
+	if len(o.File.Builds) > 0 {
+		p.Report(rule.Finding{
+			Object: o, Message: "this is the object as its file has it, before any kustomize patch",
+			Advice: "to explain an overlay, pipe its build in and give - as the path",
+		})
+	}
+	if c, ok := che.AsCluster(o); ok {
+		for _, e := range o.Get(c.Layout.Properties).Entries() {
+			if strings.HasPrefix(e.Key, "CHE_WORKSPACE_POD_") {
+				p.Report(rule.Finding{
+					Object: o, At: c.Layout.Properties.Key(e.Key), Message: "Che ignores " + e.Key + ", and so does this table",
+					Advice: "berth check judges the CheCluster as it would be after the migration",
+				})
+			}
+		}
+	}
 }
 
 func (w *world) tables(o *manifest.Object) (tables []Table) {

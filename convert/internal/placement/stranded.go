@@ -72,7 +72,7 @@ func (j judge) reportStranded(out *outcome, alike ...*outcome) {
 	switch f.At = out.at; {
 	case m != nil:
 		f.At = m.at
-	case culprit.object == out.object && out.object.Get(culprit.at) != nil && culprit.at != nil:
+	case culprit.object == out.object && culprit.at != nil && out.object.Get(culprit.at) != nil:
 		f.At = culprit.at
 	case culprit.source == fromSelector && j.pass.IsSubject(culprit.object):
 		f.Object, f.At = culprit.object, culprit.at
