@@ -129,7 +129,7 @@ func (a *attempt) result(earlier []Finding) *Result {
 		}
 		r.Files = append(r.Files, out)
 		r.Summary.Files++
-		for _, o := range f.Objects() {
+		for _, o := range f.Outline() {
 			if o.Source == nil && o.Kind != (manifest.Kind{}) {
 				r.Summary.Objects++
 			}

@@ -77,9 +77,14 @@ func (a *attempt) read() {
 	a.files = slices.Concat(a.files, a.repo.Outside())
 	a.ids = map[*manifest.Object]objectID{}
 	for _, f := range a.files {
-		for i, o := range f.Objects() {
-			a.ids[o] = objectID{f.Name, i}
-			a.checkIgnores(o)
+		for i, o := range f.Outline() {
+			if a.cfg.KeepGoing {
+				a.ids[o] = objectID{f.Name, i}
+			}
+			if o.MayMention(rule.IgnoreAnnotation) {
+				o.Load()
+				a.checkIgnores(o)
+			}
 		}
 	}
 }

@@ -45,6 +45,11 @@ func commands() []*cli.Command {
 }
 
 func main() {
+	// Parsed documents live to the end of a run, so the usual doubling of the
+	// heap between collections would mostly be waste.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(70)
+	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

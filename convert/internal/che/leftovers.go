@@ -61,13 +61,16 @@ func leftoversIn(p *rule.Pass, f *manifest.File) []leftoverScope {
 	if hits == nil {
 		return nil
 	}
-	objects := slices.DeleteFunc(f.Objects(), func(o *manifest.Object) bool { return o.Source != nil })
+	objects := slices.DeleteFunc(f.Outline(), func(o *manifest.Object) bool { return o.Source != nil })
 	scopes := make([]leftoverScope, len(objects))
 	manifest.Parallel(len(objects), func(i int) {
 		o := objects[i]
-		next, _ := slices.BinarySearchFunc(hits, o.Input.Line(), func(h nameHit, line int) int { return h.line - line })
-		hasHit := next < len(hits) && (i+1 == len(objects) || hits[next].line <= objects[i+1].Input.Line())
-		if hasHit && !p.Ignores(o) && !isOperatorOutput(p, o) {
+		next, _ := slices.BinarySearchFunc(hits, o.FirstLine(), func(h nameHit, line int) int { return h.line - line })
+		hasHit := next < len(hits) && (i+1 == len(objects) || hits[next].line <= objects[i+1].FirstLine())
+		if !hasHit {
+			return
+		}
+		if o.Load(); !p.Ignores(o) && !isOperatorOutput(p, o) {
 			scopes[i] = leftoverScope{f, o, scanObject(o)}
 		}
 	})

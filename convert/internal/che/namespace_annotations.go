@@ -63,7 +63,7 @@ func NamespaceAnnotations(write bool) rule.Rule {
 					checkAnnotations(p, ns, &want)
 				}
 			}
-			if write && !managed && len(p.All()) > 0 {
+			if write && !managed && !p.IsEmpty() {
 				p.Report(rule.Finding{
 					Severity: rule.Warning,
 					Message:  "--annotate-namespaces does nothing: no Namespace in the input has the labels of a Che user namespace",

@@ -72,7 +72,7 @@ func (o StorageOptions) switchAll(p *rule.Pass, clusters []Cluster, workspaces [
 		o.switchCluster(p, c)
 	}
 	p.Each(workspaces, o.switchWorkspace)
-	if len(clusters)+len(workspaces) == 0 && len(p.All()) > 0 {
+	if len(clusters)+len(workspaces) == 0 && !p.IsEmpty() {
 		p.Report(rule.Finding{
 			Severity: rule.Warning,
 			Message:  "--workspace-storage does nothing: the input has no CheCluster and no DevWorkspace to change",

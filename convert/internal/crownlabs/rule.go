@@ -70,7 +70,7 @@ func TemplateSelector(opts Options) rule.Rule {
 
 // choose returns the Templates to edit, and reports the flags that match none.
 func (o Options) choose(p *rule.Pass) map[*manifest.Object]bool {
-	if !o.edits() || len(p.All()) == 0 {
+	if !o.edits() || p.IsEmpty() {
 		return nil
 	}
 	templates := p.Objects(Template)

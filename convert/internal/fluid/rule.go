@@ -176,7 +176,7 @@ func (r run) finish(p *rule.Pass) {
 		}
 		p.Report(f)
 	}
-	if r.mode != "" && !matched && len(p.All()) > 0 {
+	if r.mode != "" && !matched && !p.IsEmpty() {
 		p.Report(rule.Finding{
 			Severity: rule.Warning,
 			Message:  "--fluid-affinity does nothing: no built-in workload in the input mounts the claim of a Dataset that has a node affinity",

@@ -61,7 +61,7 @@ func (j *job) run() {
 		editors[e.Object].apply(e)
 	}
 
-	before := *j.doc
+	before := j.doc.text
 	whole := newEditor(&Object{Root: j.doc.root})
 	hasLoneCR := strings.Count(j.doc.text, "\r") > strings.Count(j.doc.text, "\r\n")
 	var objects []*Object
@@ -88,7 +88,7 @@ func (j *job) run() {
 		item.value = ed.root.value
 		for _, c := range ed.copies {
 			if len(trail) == 1 {
-				j.copyDocument(&before, c)
+				j.copyDocument(j.doc, c)
 				continue
 			}
 			twin := &slot{parent: item.parent, place: item.place, mark: item.mark, value: c.root.value, dropComments: true}
@@ -107,7 +107,7 @@ func (j *job) run() {
 		j.added = nil
 		return
 	}
-	j.changed = j.doc.text != before.text || len(j.added) > 0
+	j.changed = j.doc.text != before || len(j.added) > 0
 	for _, ed := range accepted {
 		if !ed.object.Root.Equal(ed.before) {
 			ed.object.Edits = append(ed.object.Edits, ed.edits...)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 )
 
 // A document is a stretch of a file with one root value. A file's documents
@@ -16,6 +17,9 @@ type document struct {
 	root    *Node
 	err     *SyntaxError
 	objects []*Object
+	// An outlined document is parsed when its object is first asked for.
+	outlined typeMeta
+	loaded   sync.Once
 }
 
 func isMarker(line, marker string) bool {
@@ -79,6 +83,14 @@ func splitJSON(text string) (docs []*document) {
 		}
 		docs = append(docs, &document{text: text[from:end], isJSON: true})
 		from = end
+	}
+}
+
+func (d *document) read() {
+	if t, ok := outline(d.text); ok {
+		d.outlined = t
+	} else {
+		d.root, d.err = d.parse(d.text)
 	}
 }
 

@@ -41,6 +41,7 @@ func (d *draft) open() []*slot {
 	if n.IsMap() {
 		width = 2
 	}
+	d.slots = make([]*slot, 0, len(n.kids)/width)
 	for i := 0; i < len(n.kids); i += width {
 		s := &slot{index: i / width, place: i / width, mark: n.kids[i], value: &draft{node: n.kids[i+width-1], fresh: d.fresh}}
 		if n.IsMap() {

@@ -72,14 +72,14 @@ var (
 	manifestKind   = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?kind"?\s*:`)
 )
 
-// Read parses files, on all cores.
+// Read splits files into documents and checks their syntax, on all cores.
 func Read(files ...*File) {
 	Parallel(len(files), func(i int) { files[i].split() })
 	var docs []*document
 	for _, f := range files {
 		docs = append(docs, f.docs...)
 	}
-	Parallel(len(docs), func(i int) { docs[i].root, docs[i].err = docs[i].parse(docs[i].text) })
+	Parallel(len(docs), func(i int) { docs[i].read() })
 	Parallel(len(files), func(i int) { files[i].classify() })
 }
 
@@ -126,8 +126,8 @@ func (f *File) classify() {
 		case d.err != nil:
 			f.Errors = append(f.Errors, d.err)
 		}
-		if d.root != nil {
-			eachObject(d.root, nil, typeMeta{}, func(n *Node, at Path, t typeMeta) {
+		if d.root != nil || d.outlined.kind != "" {
+			eachObject(d.root, nil, d.outlined, func(n *Node, at Path, t typeMeta) {
 				o := &Object{File: f, Input: n, doc: d}
 				o.bind(n, at, t)
 				d.objects = append(d.objects, o)
@@ -169,7 +169,11 @@ func hasAction(text string) bool {
 
 // Objects returns the file's documents in order, with each List replaced by
 // its items. A template has none.
-func (f *File) Objects() (objects []*Object) {
+func (f *File) Objects() []*Object { return Load(f.Outline()) }
+
+// Outline is Objects without the cost of parsing them. Until an object is
+// loaded it has only a File, an APIVersion and a Kind.
+func (f *File) Outline() (objects []*Object) {
 	for _, d := range f.docs {
 		objects = append(objects, d.objects...)
 	}

@@ -36,9 +36,8 @@ type Object struct {
 }
 
 func (o *Object) bind(n *Node, path Path, t typeMeta) {
-	o.Root, o.path, o.APIVersion = n, path, t.apiVersion
-	o.Namespace = n.Get("metadata", "namespace").Text()
-	o.Name = n.Get("metadata", "name").Text()
+	o.setRoot(n)
+	o.path, o.APIVersion = path, t.apiVersion
 	o.Kind = Kind{Name: t.kind}
 	if group, _, ok := strings.Cut(t.apiVersion, "/"); ok && t.kind != "" {
 		o.Kind.Group = group
@@ -47,6 +46,41 @@ func (o *Object) bind(n *Node, path Path, t typeMeta) {
 	if t.kind == "" && n.Get("spec").IsMap() && !slices.ContainsFunc(n.Entries(), foreign) {
 		o.Kind = Bare
 	}
+}
+
+func (o *Object) setRoot(n *Node) {
+	o.Root, o.Namespace, o.Name = n, n.Get("metadata", "namespace").Text(), n.Get("metadata", "name").Text()
+}
+
+// Load parses the objects that are still outlines, on all cores, and returns objects.
+func Load(objects []*Object) []*Object {
+	Parallel(len(objects), func(i int) { objects[i].Load() })
+	return objects
+}
+
+// Load parses o if it is still an outline.
+func (o *Object) Load() {
+	if d := o.doc; d != nil && d.outlined.kind != "" {
+		d.loaded.Do(func() {
+			d.root, _ = d.parse(d.text) // outline takes only text that parses
+			o.Input = d.root
+			o.setRoot(d.root)
+		})
+	}
+}
+
+// MayMention is false for an outline that does not hold text, which saves loading it.
+func (o *Object) MayMention(text string) bool {
+	return o.doc.outlined.kind == "" || strings.Contains(o.doc.text, text)
+}
+
+// FirstLine returns a line of the input that is not after the object's start,
+// nor before the end of the object before it. It works on an outline.
+func (o *Object) FirstLine() int {
+	if len(o.path) == 0 {
+		return o.doc.line
+	}
+	return o.Input.Line()
 }
 
 // Get returns the value at path, or nil.
@@ -90,7 +124,10 @@ func (o *Object) LastLine() (line int) {
 }
 
 // Encrypted reports whether SOPS has sealed the object, so that no edit can be made.
-func (o *Object) Encrypted() bool { return o.Root.Get("sops", "mac").IsSet() }
+// It works on an outline.
+func (o *Object) Encrypted() bool {
+	return o.doc.outlined.kind == "" && o.Root.Get("sops", "mac").IsSet()
+}
 
 // As returns a stand-in for o that has another value, for reading only. Each
 // part of the value gets the line of the same path in o.

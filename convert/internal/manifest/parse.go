@@ -84,7 +84,7 @@ func parseYAML(text string, firstLine int) (*Node, *SyntaxError) {
 		source: source(text), offsets: newOffsets(text), firstLine: firstLine,
 		budget: aliasAllowance + aliasFactor*len(text),
 	}
-	root := c.node(doc.Content[0], 0)
+	root := c.node(new(Node), doc.Content[0], 0)
 	if c.err != nil || root.kind == nullKind {
 		return nil, c.err
 	}
@@ -109,9 +109,9 @@ type anchor struct {
 	weight, height int
 }
 
-func (c *converter) node(y *yaml.Node, depth int) *Node {
+func (c *converter) node(n *Node, y *yaml.Node, depth int) *Node {
 	start := min(c.offsets.at(y.Line, y.Column), len(c.source))
-	n := &Node{line: int32(c.firstLine - 1 + y.Line), start: int32(start), end: int32(start)}
+	*n = Node{line: int32(c.firstLine - 1 + y.Line), start: int32(start), end: int32(start)}
 	if depth > MaxDepth && c.err == nil {
 		c.err = tooDeep(n.Line())
 	}
@@ -178,6 +178,9 @@ func (c *converter) scalar(n *Node, y *yaml.Node) {
 		at = c.consume(at, y.Value)
 	}
 	n.end = int32(at)
+	if written := c.slice(int(n.start), at); written == n.text {
+		n.text = written // the same, but shares the document's memory
+	}
 
 	_, isBool := booleans[y.Value]
 	switch tag := y.ShortTag(); {
@@ -196,8 +199,9 @@ func (c *converter) collection(n *Node, y *yaml.Node, depth int) {
 		n.kind = mapKind
 	}
 	n.kids = make([]*Node, len(y.Content))
+	store := make([]Node, len(y.Content))
 	for i, child := range y.Content {
-		n.kids[i] = c.node(child, depth+1)
+		n.kids[i] = c.node(&store[i], child, depth+1)
 		n.end = max(n.end, n.kids[i].end)
 		if n.kind == mapKind && i%2 == 0 && child.Tag == yaml.MergeTag {
 			n.kids[i].kind = mergeKind

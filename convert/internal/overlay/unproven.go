@@ -80,8 +80,8 @@ type change struct {
 }
 
 func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
-	for _, o := range p.All() {
-		if o.Source == nil && o.Changed() && len(o.File.Builds) == 0 {
+	for _, o := range p.Changed() {
+		if o.Source == nil && len(o.File.Builds) == 0 {
 			changes = append(changes, change{newResource(o, o.Input), clean(o.File.Path)})
 		}
 	}
@@ -115,8 +115,9 @@ func (r *Repo) deployerPatches(p *rule.Pass, search bool) (doubts []doubt) {
 		}
 	}
 	for _, f := range files {
-		for _, o := range f.Objects() {
-			if slices.Contains(deployers, o.Kind.Group) && o.Input != nil {
+		for _, o := range f.Outline() {
+			if slices.Contains(deployers, o.Kind.Group) && o.Source == nil {
+				o.Load()
 				doubts = append(doubts, r.inlinePatches(o, specPath, "")...)
 			}
 		}

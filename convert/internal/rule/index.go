@@ -34,6 +34,7 @@ type Index struct {
 	build   string // if set, the only one that counts
 	objects []*manifest.Object
 	byKind  map[manifest.Kind][]*manifest.Object
+	loaded  sync.Map // Kind to func() []*manifest.Object
 	names   sync.Map // Kind to func() *names
 	near    sync.Map // nearKey to func() []*manifest.Object
 }
@@ -45,7 +46,7 @@ func NewIndex(files []*manifest.File) *Index {
 		if f.Form != manifest.Plain || f.Patch {
 			continue
 		}
-		for _, o := range f.Objects() {
+		for _, o := range f.Outline() {
 			x.add(o)
 		}
 	}
@@ -87,13 +88,35 @@ func (x *Index) Files() []*manifest.File { return x.files }
 // All returns the objects of these kinds, or of every kind, whatever their
 // role and build. Do not modify the slice.
 func (x *Index) All(kinds ...manifest.Kind) []*manifest.Object {
-	switch len(kinds) {
-	case 0:
-		return x.objects
-	case 1:
-		return x.byKind[kinds[0]]
+	if len(kinds) == 1 {
+		return once(&x.loaded, kinds[0], func() []*manifest.Object { return manifest.Load(x.byKind[kinds[0]]) })
 	}
-	return slices.DeleteFunc(slices.Clone(x.objects), func(o *manifest.Object) bool { return !slices.Contains(kinds, o.Kind) })
+	return manifest.Load(x.outline(kinds))
+}
+
+// Mentioning is All without most of the objects whose YAML does not hold text,
+// which saves parsing them.
+func (x *Index) Mentioning(text string, kinds ...manifest.Kind) []*manifest.Object {
+	return manifest.Load(slices.DeleteFunc(x.outline(kinds), func(o *manifest.Object) bool {
+		return !o.MayMention(text)
+	}))
+}
+
+func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {
+	for _, o := range x.objects {
+		if len(kinds) == 0 || slices.Contains(kinds, o.Kind) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// IsEmpty reports whether the input has no object at all.
+func (x *Index) IsEmpty() bool { return len(x.objects) == 0 }
+
+// Changed returns the objects that a fix has made or edited.
+func (x *Index) Changed() []*manifest.Object {
+	return slices.DeleteFunc(x.outline(nil), func(o *manifest.Object) bool { return !o.Changed() })
 }
 
 // Find returns the object that from means by a name. If that is in doubt,
@@ -169,7 +192,7 @@ type names struct {
 func (x *Index) namesOf(kind manifest.Kind) *names {
 	return once(&x.names, kind, func() *names {
 		n := &names{byName: map[identity]*rivals{}}
-		for _, o := range x.byKind[kind] {
+		for _, o := range x.All(kind) {
 			id := identify(kind, o.Namespace, o.Name)
 			if n.byName[id] == nil {
 				n.byName[id] = &rivals{}

@@ -79,12 +79,15 @@ func Run(r Rule, index *Index, judgeAll bool) []Finding {
 // Objects returns, in input order, the objects of these kinds that the rule
 // should judge and may edit. With no kinds it returns those of every kind.
 func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(p.All(kinds...)), func(o *manifest.Object) bool { return !p.IsSubject(o) })
+	wanted := slices.DeleteFunc(p.outline(kinds), func(o *manifest.Object) bool { return !p.isDue(o) })
+	return slices.DeleteFunc(manifest.Load(wanted), p.Ignores)
 }
 
 // IsSubject reports whether Objects would return o.
-func (p *Pass) IsSubject(o *manifest.Object) bool {
-	return o.File.Role == manifest.Subject && !p.Ignores(o) && (!p.rule.Judge || p.judgeAll || o.Changed())
+func (p *Pass) IsSubject(o *manifest.Object) bool { return p.isDue(o) && !p.Ignores(o) }
+
+func (p *Pass) isDue(o *manifest.Object) bool {
+	return o.File.Role == manifest.Subject && (!p.rule.Judge || p.judgeAll || o.Changed())
 }
 
 // Ignores reports whether o asks this rule to pass it over.

@@ -176,7 +176,7 @@ func isClassTemplate(f *manifest.File) bool {
 }
 
 func (s *survey) collectUses() {
-	for _, o := range s.All(slices.Concat(Operated, workload.Kinds)...) {
+	for _, o := range slices.Concat(s.All(Operated...), s.Mentioning("Claim", workload.Kinds...)) {
 		if o.File.Role == manifest.Context || s.Ignores(o) {
 			continue
 		}
