@@ -114,18 +114,19 @@ func wordLength(s string) (n int) {
 	return n
 }
 
+const longestKey = 512 // YAML wants the colon within 1024 characters
+
 // cutKey splits "key: value". With no key, all of s is the value.
 func cutKey(s string) (key, value string) {
-	const longest = 512 // YAML wants the colon within 1024 characters
 	n := wordLength(s)
-	if n == 0 || n > longest || s[n:] != ":" && !strings.HasPrefix(s[n:], ": ") {
+	if n == 0 || n > longestKey || s[n:] != ":" && !strings.HasPrefix(s[n:], ": ") {
 		return "", s
 	}
 	return s[:n], strings.TrimLeft(s[n+1:], " ")
 }
 
 var simpleFlow = regexp.MustCompile(strings.ReplaceAll(
-	`^(\[ ?(W(, W)*)? ?\]|\{ ?(W: W(, W: W)*)? ?\})$`, "W", `(\w[\w./-]{0,200}|"[^"\\]{0,200}")`))
+	`^(\[ ?(W(, W)*)? ?\]|\{ ?(W: W(, W: W)*)? ?\})$`, "W", `(\w[\w./-]*|"[^"\\]*")`))
 
 // isSimpleValue reports whether s is a whole value, with at most a comment after it.
 func isSimpleValue(s string) bool {
@@ -135,7 +136,7 @@ func isSimpleValue(s string) bool {
 	}
 	s, _, _ = strings.Cut(s, " #")
 	if s = strings.TrimRight(s, " "); s[0] == '[' || s[0] == '{' {
-		return simpleFlow.MatchString(s)
+		return len(s) <= longestKey && simpleFlow.MatchString(s)
 	}
 	starts := isWordStart(s[0]) || s[0] == '$' || len(s) > 1 && s[0] == '-' && s[1] != ' '
 	return starts && !strings.Contains(s, ": ") && !strings.HasSuffix(s, ":")

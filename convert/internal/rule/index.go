@@ -94,12 +94,9 @@ func (x *Index) All(kinds ...manifest.Kind) []*manifest.Object {
 	return manifest.Load(x.outline(kinds))
 }
 
-// Mentioning is All without most of the objects whose YAML does not hold text,
-// which saves parsing them.
-func (x *Index) Mentioning(text string, kinds ...manifest.Kind) []*manifest.Object {
-	return manifest.Load(slices.DeleteFunc(x.outline(kinds), func(o *manifest.Object) bool {
-		return !o.MayMention(text)
-	}))
+// Where is All for the objects whose outline passes test. The others are not parsed.
+func (x *Index) Where(test func(outline *manifest.Object) bool, kinds ...manifest.Kind) []*manifest.Object {
+	return manifest.Load(slices.DeleteFunc(x.outline(kinds), func(o *manifest.Object) bool { return !test(o) }))
 }
 
 func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {
@@ -115,9 +112,7 @@ func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {
 func (x *Index) IsEmpty() bool { return len(x.objects) == 0 }
 
 // Changed returns the objects that a fix has made or edited.
-func (x *Index) Changed() []*manifest.Object {
-	return slices.DeleteFunc(x.outline(nil), func(o *manifest.Object) bool { return !o.Changed() })
-}
+func (x *Index) Changed() []*manifest.Object { return x.Where((*manifest.Object).Changed) }
 
 // Find returns the object that from means by a name. If that is in doubt,
 // because several could be meant or because it belongs to another build or

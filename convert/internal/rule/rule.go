@@ -79,8 +79,7 @@ func Run(r Rule, index *Index, judgeAll bool) []Finding {
 // Objects returns, in input order, the objects of these kinds that the rule
 // should judge and may edit. With no kinds it returns those of every kind.
 func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
-	wanted := slices.DeleteFunc(p.outline(kinds), func(o *manifest.Object) bool { return !p.isDue(o) })
-	return slices.DeleteFunc(manifest.Load(wanted), p.Ignores)
+	return slices.DeleteFunc(p.Where(p.isDue, kinds...), p.Ignores)
 }
 
 // IsSubject reports whether Objects would return o.

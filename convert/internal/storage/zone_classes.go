@@ -176,7 +176,8 @@ func isClassTemplate(f *manifest.File) bool {
 }
 
 func (s *survey) collectUses() {
-	for _, o := range slices.Concat(s.All(Operated...), s.Mentioning("Claim", workload.Kinds...)) {
+	mayHaveClaims := func(o *manifest.Object) bool { return slices.Contains(Operated, o.Kind) || o.MayMention("Claim") }
+	for _, o := range s.Where(mayHaveClaims, slices.Concat(Operated, workload.Kinds)...) {
 		if o.File.Role == manifest.Context || s.Ignores(o) {
 			continue
 		}
