@@ -233,17 +233,25 @@ func (c *cluster) matchLabel(r requirement) nodeSet {
 		if matches(probe) {
 			matched = c.all.without(l.present)
 		}
-		values := l.values
-		if r.Operator == corev1.NodeSelectorOpIn {
-			values = r.Values // no other can match, and a host name has as many as there are nodes
-		}
-		for _, value := range values {
-			probe.Labels[r.Key] = value
-			if i, held := l.index[value]; held && matches(probe) {
-				matched.add(l.holders[i]...)
+		// A host name has as many values as there are nodes. Except for Gt and Lt,
+		// all that the requirement does not name fare alike, so one stands for them.
+		values, others := l.values, c.none()
+		if r.Operator != corev1.NodeSelectorOpGt && r.Operator != corev1.NodeSelectorOpLt {
+			values, probe.Labels[r.Key] = r.Values, "no label has this value"
+			if matches(probe) {
+				others = l.present
 			}
 		}
-		return matched
+		named := c.none()
+		for _, value := range values {
+			probe.Labels[r.Key] = value
+			if i, held := l.index[value]; held {
+				if named.add(l.holders[i]...); matches(probe) {
+					matched.add(l.holders[i]...)
+				}
+			}
+		}
+		return matched.or(others.without(named))
 	})
 }
 
