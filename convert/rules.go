@@ -15,17 +15,11 @@ import (
 func fixingRules(c Config) []rule.Rule {
 	return []rule.Rule{
 		che.ToV2(che.V2Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, Release: c.cheMinor()}),
-
 		che.Properties(che.PropertyOptions{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheMinor()}),
-
 		che.WorkspaceStorage(c.storageOptions()),
-
 		che.NamespaceAnnotations(c.AnnotateNamespaces),
-
 		storage.ZoneClasses(c.zoneOptions()),
-
 		fluid.Affinity(fluid.Mode(c.FluidAffinity)),
-
 		crownlabs.TemplateSelector(c.templateOptions()),
 	}
 }
@@ -34,11 +28,8 @@ func fixingRules(c Config) []rule.Rule {
 func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
 	return []rule.Rule{
 		validate.Schema(c.schemaOptions()),
-
 		placement.Rule(),
-
 		che.Leftovers(c.cheMinor()),
-
 		overlay.Proof(repo),
 	}
 }

@@ -30,15 +30,10 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		migrateCommand(),
 		checkCommand(),
-
 		explainCommand(),
-
 		runbookCommand(),
-
 		generateCommand(),
-
 		fnCommand(),
-
 		rulesCommand(),
 		completionCommand(),
 	}
