@@ -53,10 +53,11 @@ type File struct {
 	// Errors say why a manifest, or a document in it, could not be read.
 	Errors []*SyntaxError
 
-	docs     []*document
-	isStream bool // of YAML documents, not of bare JSON values
-	changed  bool
-	handled  [][2]int
+	docs       []*document
+	isStream   bool // of YAML documents, not of bare JSON values
+	isOneValue bool
+	changed    bool
+	handled    [][2]int
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -115,6 +116,7 @@ func lineBreak(text string) string {
 }
 
 func (f *File) classify() {
+	f.isOneValue = len(f.docs) == 1
 	for _, d := range f.docs {
 		f.isStream = f.isStream || !d.isJSON || isMarker(d.text, "---")
 		switch {
@@ -192,8 +194,15 @@ func (f *File) Bytes() []byte {
 	if bytes.HasPrefix(f.Data, []byte(byteOrderMark)) {
 		b = append(b, byteOrderMark...)
 	}
+	var texts []string
 	for _, d := range f.docs {
-		b = append(b, d.text...)
+		texts = append(texts, d.text)
+	}
+	if len(f.docs) > 1 && !f.isStream && f.isOneValue {
+		texts = []string{asList(texts, lineBreak(f.Text))}
+	}
+	for _, text := range texts {
+		b = append(b, text...)
 	}
 	// A blank last line keeps its break, as it may be part of a "|+" block.
 	cut := bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
@@ -201,6 +210,15 @@ func (f *File) Bytes() []byte {
 		return cut
 	}
 	return b
+}
+
+// asList keeps a JSON object and its copies one JSON value, which is all that
+// kustomize and most other tools read. The objects keep their bytes.
+func asList(objects []string, eol string) string {
+	for i := range objects {
+		objects[i] = strings.TrimRight(objects[i], " \t\r\n")
+	}
+	return `{"apiVersion": "v1", "kind": "List", "items": [` + eol + strings.Join(objects, ","+eol) + eol + "]}" + eol
 }
 
 // Handle notes that a rule has dealt with the input's lines from first to last.

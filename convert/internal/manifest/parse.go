@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"sort"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -23,47 +21,6 @@ const (
 	nodeWeight     = 8 // what a node counts for, beside its text
 )
 
-// A SyntaxError says why a document cannot be read.
-type SyntaxError struct {
-	Line    int
-	Message string
-	Advice  string
-}
-
-func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
-
-func tooDeep(line int) *SyntaxError {
-	return &SyntaxError{line, fmt.Sprintf("values are nested more than %d levels deep", MaxDepth),
-		"flatten them, or leave the file out with --exclude"}
-}
-
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-// The YAML library counts lines from 0 in these messages, and from 1 in others.
-var zeroBased = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or '.'|<document start>)`)
-
-func yamlError(err error, text string, firstLine int) *SyntaxError {
-	message, line := err.Error(), 1
-	if m := yamlErrorLine.FindStringSubmatch(message); m != nil {
-		message = message[len(m[0]):]
-		if n, err := strconv.Atoi(m[1]); err == nil {
-			line = n
-			if zeroBased.MatchString(message) {
-				line++
-			}
-		}
-	}
-	line = firstLine - 1 + max(1, min(line, strings.Count(text, "\n")))
-	if strings.Contains(message, "exceeded max depth") {
-		return tooDeep(line)
-	}
-	advice := "mend the syntax at or just below this line"
-	if strings.Contains(text, "\n\t") || strings.Contains(text, " \t") && strings.Contains(message, "cannot start any token") {
-		advice = "YAML is indented with spaces: replace the tabs"
-	}
-	return &SyntaxError{line, "not valid YAML: " + message, advice}
-}
-
 // parseYAML returns the root of one document, or nil if it holds only comments.
 func parseYAML(text string, firstLine int) (*Node, *SyntaxError) {
 	dec := yaml.NewDecoder(strings.NewReader(text))
@@ -78,7 +35,7 @@ func parseYAML(text string, firstLine int) (*Node, *SyntaxError) {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, yamlError(err, text, firstLine)
+		return nil, explain(err, text, firstLine)
 	}
 	c := converter{
 		source: source(text), offsets: newOffsets(text), firstLine: firstLine,

@@ -94,11 +94,15 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for in, want := range map[string]string{
-		"a: 1\n---\nb: 1\nc: d: e\n": "line 4: not valid YAML",
-		"a:\n  b: 1\n c: 2\n":        "line 3: not valid YAML",
-		"a: 1\nb:\n\tc: 2\n":         "line 3: not valid YAML",
-		"a: &x [*x]\n":               "line 1: the alias *x is inside its own anchor",
-		bomb:                         "line 6: aliases expand",
+		"a: 1\n---\nb: 1\nc: d: e\n":             "line 4: not valid YAML",
+		"a:\n  b: 1\n c: 2\n":                    "line 3: not valid YAML",
+		"a: 1\nb:\n\tc: 2\n":                     "line 3: not valid YAML",
+		"a: 1\n# caf\xe9\n":                      "line 2: the text is not UTF-8",
+		"%YAML 1.1\n---\na: 1\n":                 "line 1: kubectl does not read YAML directives",
+		"{\"a\": 1}\n{\n\"a\": \"b\"\n\"c\": 1}": "line 4: not valid JSON: invalid character",
+		"{\n\"a\": [1,\n":                        "line 2: not valid JSON: it ends too soon",
+		"a: &x [*x]\n":                           "line 1: the alias *x is inside its own anchor",
+		bomb:                                     "line 6: aliases expand",
 		"a: " + strings.Repeat("[", 600) + strings.Repeat("]", 600): "line 1: values are nested more than 500",
 		strings.Repeat("[", 600) + strings.Repeat("]", 600):         "line 1: values are nested more than 500",
 		strings.Repeat("[", 100000):                                 "line 1: values are nested more than 500",

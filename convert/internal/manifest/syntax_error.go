@@ -1,0 +1,80 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A SyntaxError says why a document cannot be read.
+type SyntaxError struct {
+	Line    int
+	Message string
+	Advice  string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+func tooDeep(line int) *SyntaxError {
+	return &SyntaxError{line, fmt.Sprintf("values are nested more than %d levels deep", MaxDepth),
+		"flatten them, or leave the file out with --exclude"}
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// The YAML library counts lines from 0 in these messages, and from 1 in others.
+var zeroBased = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or '.'|<document start>)`)
+
+// explain names the cause of a failed parse, as far as the text shows it.
+func explain(err error, text string, firstLine int) *SyntaxError {
+	lineAt := func(offset int) int { return firstLine + strings.Count(text[:offset], "\n") }
+	start := valueStart(text)
+	if at := strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }); at >= 0 {
+		return &SyntaxError{lineAt(at), "the text is not UTF-8", "save the file as UTF-8"}
+	}
+	if strings.HasPrefix(text[start:], "%") {
+		return &SyntaxError{lineAt(start), "kubectl does not read YAML directives", "delete the line that starts with %"}
+	}
+	if strings.Contains(err.Error(), "exceeded max depth") {
+		return tooDeep(lineAt(start))
+	}
+	if jsonStart.MatchString(text[start:]) {
+		dec := json.NewDecoder(strings.NewReader(text[start:]))
+		var jsonErr error
+		for jsonErr == nil {
+			jsonErr = dec.Decode(new(json.RawMessage))
+		}
+		if syntax, ok := errors.AsType[*json.SyntaxError](jsonErr); ok {
+			return &SyntaxError{lineAt(start + int(syntax.Offset) - 1), "not valid JSON: " + syntax.Error(), "mend the syntax at or just above this line"}
+		} else if errors.Is(jsonErr, io.ErrUnexpectedEOF) {
+			return &SyntaxError{lineAt(len(text) - 1), "not valid JSON: it ends too soon", "close its brackets, or export it again if it was cut off"}
+		}
+	}
+	return yamlError(err, text, firstLine)
+}
+
+var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*"`)
+
+func yamlError(err error, text string, firstLine int) *SyntaxError {
+	message, line := err.Error(), 1
+	if m := yamlErrorLine.FindStringSubmatch(message); m != nil {
+		message = message[len(m[0]):]
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			line = n
+			if zeroBased.MatchString(message) {
+				line++
+			}
+		}
+	}
+	line = firstLine - 1 + max(1, min(line, strings.Count(text, "\n")))
+	advice := "mend the syntax at or just below this line"
+	if strings.Contains(text, "\n\t") || strings.Contains(text, " \t") && strings.Contains(message, "cannot start any token") {
+		advice = "YAML is indented with spaces: replace the tabs"
+	}
+	return &SyntaxError{line, "not valid YAML: " + message, advice}
+}
