@@ -32,9 +32,9 @@ func (j judge) zoneClassesRefuses(p *pods, m *mount) bool {
 	return named && len(zones) > 0 && !slices.ContainsFunc(zones, func(z string) bool { return slices.Contains(m.class.zones, z) })
 }
 
-// fluidAffinityCounts reports whether fluid-affinity has just narrowed the pods'
-// nodes, and so has counted them against the replicas.
-func fluidAffinityCounts(p *pods) bool {
+// isNarrowed reports whether fluid-affinity has just narrowed the pods' nodes.
+// It has then also counted them against the replicas.
+func isNarrowed(p *pods) bool {
 	return slices.Contains(workload.Kinds, p.object.Kind) && p.object.Written(p.at.Key(workload.RequiredTerms...))
 }
 

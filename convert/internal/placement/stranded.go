@@ -90,7 +90,17 @@ func (j judge) reportStranded(out *outcome, alike ...*outcome) {
 	if out.idle || out.maybeUnused || out.object.Kind == workload.DaemonSet && conflict == nil && m == nil {
 		f.Severity = rule.Warning
 	}
+	if j.awaitsNewClaim(out) {
+		f.Severity = rule.Warning
+		f.Advice = "this was so before the migration, which moves no volume; `berth runbook` plans how to replace the claim"
+	}
 	j.pass.Report(f)
+}
+
+// awaitsNewClaim reports whether a migration found the pod stranded by its own
+// claim. An error would hold back the new class that the claim's successor needs.
+func (j judge) awaitsNewClaim(out *outcome) bool {
+	return !j.alone && !j.pass.JudgesAll() && out.group != nil && out.name != "" && !isNarrowed(out.pods)
 }
 
 func describeConflict(conflict []*constraint) string {

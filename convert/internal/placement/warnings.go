@@ -125,7 +125,7 @@ func (j judge) checkRoom(p *pods, variants []*outcome) {
 	if surgesFirst(p) {
 		needed++
 	}
-	if needed < 2 || len(p.spreads) == 0 || fluidAffinityCounts(p) {
+	if needed < 2 || len(p.spreads) == 0 || isNarrowed(p) {
 		return
 	}
 	for _, s := range p.spreads {

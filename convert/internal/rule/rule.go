@@ -89,6 +89,10 @@ func (p *Pass) isDue(o *manifest.Object) bool {
 	return o.File.Role == manifest.Subject && (!p.rule.Judge || p.judgeAll || o.Changed())
 }
 
+// JudgesAll reports whether a Judge rule is asked about the input as a whole,
+// and not only about what a migration did to it.
+func (p *Pass) JudgesAll() bool { return p.judgeAll }
+
 // Ignores reports whether o asks this rule to pass it over.
 func (p *Pass) Ignores(o *manifest.Object) bool { return slices.Contains(Ignored(o), p.rule.ID) }
 
