@@ -3,6 +3,7 @@ package crownlabs
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -176,6 +177,6 @@ func checkInstance(p *rule.Pass, instance, t *manifest.Object, governing *manife
 	p.Report(rule.Finding{
 		Severity: rule.Warning, Object: instance, At: specSelector,
 		Message: fmt.Sprintf("this selector is ignored: %s %s", t, why),
-		Advice:  fmt.Sprintf("delete it, or let users choose with --template-selector any --template %s", t.Name),
+		Advice:  fmt.Sprintf("delete it, or let users choose with --template-selector any --template %s", path.Join(t.Namespace, t.Name)),
 	})
 }

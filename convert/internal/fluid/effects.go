@@ -8,8 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -20,8 +18,6 @@ import (
 
 // A pod whose own affinity uses one of these gets no cache affinity from Fluid's webhook.
 var localityKeys = []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion, "fluid.io/node"}
-
-var antiAffinity = manifest.ParsePath("affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution")
 
 // checkWebhook warns if writing terms into the pod switches Fluid's own placement off.
 func (c consumer) checkWebhook(p *rule.Pass, terms []corev1.NodeSelectorTerm) {
@@ -51,20 +47,19 @@ func localityKey(terms []corev1.NodeSelectorTerm) string {
 // that terms leave them.
 func (c consumer) checkRoom(p *rule.Pass, terms []corev1.NodeSelectorTerm, tolerations []corev1.Toleration) {
 	replicas, known := workload.Replicas(c.Object)
-	needed := replicas
-	if c.surgesFirst(replicas) {
-		needed++
-	}
-	if !known || needed < 2 {
+	if !known {
 		return
 	}
 	const rolloutAdvice = "let the rollout remove an old pod first, with strategy.rollingUpdate.maxUnavailable: 1"
-	for i, n := range c.Get(c.pod(antiAffinity...)).Items() {
-		key, repels := c.repelsItself(n)
-		if !repels {
+	for _, s := range workload.Spreads(c.Object) {
+		key, needed := s.Key, replicas
+		if workload.SurgesFirst(c.Object) && !s.PerRevision {
+			needed++
+		}
+		if needed < 2 {
 			continue
 		}
-		f := rule.Finding{Severity: rule.Warning, Object: c.Object, At: c.pod(antiAffinity...).Index(i)}
+		f := rule.Finding{Severity: rule.Warning, Object: c.Object, At: s.At.Parent()}
 		unit := "node"
 		if key != corev1.LabelHostname {
 			unit = key
@@ -96,32 +91,6 @@ func (c consumer) checkRoom(p *rule.Pass, terms []corev1.NodeSelectorTerm, toler
 		p.Report(f)
 		return
 	}
-}
-
-// surgesFirst reports whether a rollout removes no old pod until a new one is ready.
-func (c consumer) surgesFirst(replicas int64) bool {
-	strategy := c.Root.Get("spec", "strategy")
-	if c.Kind != workload.Deployment || strategy.Get("type").Text() == "Recreate" || replicas == 0 {
-		return false
-	}
-	resolve := func(field string, roundUp bool) int {
-		value := intstr.Parse(cmp.Or(strategy.Get("rollingUpdate", field).Text(), "25%"))
-		pods, _ := intstr.GetScaledValueFromIntOrPercent(&value, int(replicas), roundUp) // nonsense counts as 0
-		return pods
-	}
-	return resolve("maxUnavailable", false) == 0 && resolve("maxSurge", true) > 0
-}
-
-// repelsItself returns the topology key of an anti-affinity term that matches the pod's own labels.
-func (c consumer) repelsItself(n *manifest.Node) (key string, ok bool) {
-	var term corev1.PodAffinityTerm
-	var own labels.Set
-	if n.Decode(&term) != nil || c.podLabels().Decode(&own) != nil {
-		return "", false
-	}
-	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-	elsewhere := len(term.Namespaces) > 0 && term.NamespaceSelector == nil && c.Namespace != "" && !slices.Contains(term.Namespaces, c.Namespace)
-	return term.TopologyKey, err == nil && !elsewhere && selector.Matches(own)
 }
 
 // countDomains returns how many values of key the pod can reach, going by the

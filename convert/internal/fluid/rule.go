@@ -135,25 +135,18 @@ func (r run) unresolved(p *rule.Pass, o *manifest.Object, claim workload.Claim, 
 
 // leftToOwner reports whether a controller makes o, and so would undo an edit.
 func (r run) leftToOwner(p *rule.Pass, o *manifest.Object, first mount) bool {
-	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
-		if controls, _ := ref.Get("controller").Bool(); !controls {
-			continue
-		}
-		kind, name := ref.Get("kind").Text(), ref.Get("name").Text()
-		owner := manifest.Kind{Name: kind}
-		if group, _, ok := strings.Cut(ref.Get("apiVersion").Text(), "/"); ok {
-			owner.Group = group
-		}
-		if found, _ := p.Find(o, owner, o.Namespace, name); r.mode != "" && (found == nil || !slices.Contains(workload.Kinds, owner)) {
-			p.Report(rule.Finding{
-				Severity: rule.Warning, Object: o, At: first.claim.At,
-				Message: fmt.Sprintf("the affinity of %s is not carried here, because %s %s makes this %s", first, kind, name, o.Kind.Name),
-				Advice:  "change the workload that it comes from",
-			})
-		}
-		return true
+	kind, name, owned := workload.Controller(o)
+	if !owned || r.mode == "" {
+		return owned
 	}
-	return false
+	if found, _ := p.Find(o, kind, o.Namespace, name); found == nil || !slices.Contains(workload.Kinds, kind) {
+		p.Report(rule.Finding{
+			Severity: rule.Warning, Object: o, At: first.claim.At,
+			Message: fmt.Sprintf("the affinity of %s is not carried here, because %s %s makes this %s", first, kind.Name, name, o.Kind.Name),
+			Advice:  "change the workload that it comes from",
+		})
+	}
+	return true
 }
 
 // finish reports each invalid Dataset once, and a flag that had nothing to work on.

@@ -108,6 +108,12 @@ func (c *class) readLimits(typed *storagev1.StorageClass, known generators.Provi
 	}
 }
 
+// obeys reports whether the provisioner may understand a zone key in allowedTopologies.
+func (c *class) obeys(key string) bool {
+	keys := generators.LookupProvisioner(c.provisioner).ZoneKeys
+	return keys == nil || slices.Contains(keys, key)
+}
+
 func parameterZones(typed *storagev1.StorageClass) []string {
 	return generators.ClassZones(&storagev1.StorageClass{Provisioner: typed.Provisioner, Parameters: typed.Parameters}, "")
 }

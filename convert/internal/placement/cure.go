@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/generators"
 )
 
 func (o *outcome) cureConflict(conflict []*constraint) string {
@@ -149,6 +150,8 @@ func (o *outcome) cureUnmatched(k *constraint) string {
 		return fmt.Sprintf("%s; rename it to %s in the volume, which the API server allows", h.fact, h.guess)
 	case bound:
 		return fmt.Sprintf("%s; a volume does not move, so add a node that it allows, or delete %s to get a new, empty volume", h.fact, m.name)
+	case k.source == fromClass && generators.IsZoneKey(h.guess) && !m.class.obeys(h.guess):
+		return fmt.Sprintf("%s; %s obeys only its own zone key, which it sets on the nodes where it runs, so check the key and the driver", h.fact, m.class.provisioner)
 	case h.guess != "":
 		return fmt.Sprintf("%s; did you mean %s?", h.fact, h.guess)
 	case k.source == fromNodeName:

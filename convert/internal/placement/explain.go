@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/convert/internal/che"
+	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
@@ -55,6 +56,14 @@ func noteUnapplied(p *rule.Pass, o *manifest.Object) {
 			Advice: "to explain an overlay, pipe its build in and give - as the path",
 		})
 	}
+	if own := (manifest.Path{"spec", "nodeSelector"}); o.Kind == crownlabs.Instance && !o.Get(own).IsEmpty() {
+		if selector, known := crownlabs.Effective(p.Index, o); known && selector.Object != o {
+			p.Report(rule.Finding{
+				Object: o, At: own, Message: "CrownLabs ignores this selector, and so does this table",
+				Advice: "it counts only if that of " + selector.Object.String() + " is {}",
+			})
+		}
+	}
 	if c, ok := che.AsCluster(o); ok {
 		for _, e := range o.Get(c.Layout.Properties).Entries() {
 			if strings.HasPrefix(e.Key, "CHE_WORKSPACE_POD_") {
@@ -69,13 +78,8 @@ func noteUnapplied(p *rule.Pass, o *manifest.Object) {
 
 func (w *world) tables(o *manifest.Object) (tables []Table) {
 	for _, out := range w.outcomesOf(o) {
-		t := Table{Pods: out.subject(), Stranded: out.stranded}
-		shown := slices.DeleteFunc(slices.Clone(out.all), out.isMoot)
-		for _, m := range out.mounts {
-			if lack := m.lack(); lack != "" {
-				shown = append(shown, &constraint{source: fromVolume, title: m.name, object: o, at: m.at, terms: []term{{}}, text: lack, open: true})
-			}
-		}
+		shown, stranded := w.columnsOf(out)
+		t := Table{Pods: out.subject(), Stranded: stranded}
 		for _, c := range shown {
 			column := Column{c.title, c.describe(), c.object, c.at, c.open}
 			if c.source == fromCordon {
@@ -89,6 +93,24 @@ func (w *world) tables(o *manifest.Object) (tables []Table) {
 		tables = append(tables, t)
 	}
 	return tables
+}
+
+// columnsOf returns the constraints to show, and whether they leave no node.
+func (w *world) columnsOf(out *outcome) (shown []*constraint, stranded bool) {
+	if r := w.refusalOf(out.pods); r != nil {
+		return []*constraint{{source: fromSelector, title: "API server", object: r.object, at: r.at, text: "refuses the pod: " + r.cause}}, true
+	}
+	anyNode := []term{{}}
+	shown = slices.DeleteFunc(slices.Clone(out.all), out.isMoot)
+	for _, m := range out.mounts {
+		if lack := m.lack(); lack != "" {
+			shown = append(shown, &constraint{source: fromVolume, title: m.name, object: out.object, at: m.at, terms: anyNode, text: lack, open: true})
+		}
+	}
+	for _, s := range out.spreads {
+		shown = append(shown, &constraint{source: fromSelector, title: "anti-affinity", object: out.object, at: s.At, terms: anyNode, text: "one pod for each " + s.Key})
+	}
+	return shown, out.stranded
 }
 
 // isMoot reports whether c is about cordons or taints that no node has.

@@ -33,9 +33,24 @@ func (j judge) zoneClassesRefuses(p *pods, m *mount) bool {
 }
 
 // isNarrowed reports whether fluid-affinity has just narrowed the pods' nodes.
-// It has then also counted them against the replicas.
 func isNarrowed(p *pods) bool {
 	return slices.Contains(workload.Kinds, p.object.Kind) && p.object.Written(p.at.Key(workload.RequiredTerms...))
+}
+
+// fluidAffinityWarns reports whether that rule has found too little room for
+// the pods. It counts the nodes without regard to volumes other than Fluid's.
+func fluidAffinityWarns(out *outcome, s workload.Spread, needed int64) bool {
+	if !isNarrowed(out.pods) {
+		return false
+	}
+	fused := slices.DeleteFunc(slices.Clone(out.mounts), func(m *mount) bool {
+		return !slices.ContainsFunc(m.limits, func(c *constraint) bool { return c.source == fromFuse })
+	})
+	if s.PerRevision {
+		needed = out.replicas
+	}
+	room, known := roomFor([]*outcome{place(out.pods, variant{mounts: fused}, out.cluster)}, s.Key)
+	return !known || room < needed
 }
 
 // isValidatedElsewhere reports whether the rule for o's kind checks the syntax of its selector.

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/storage"
@@ -32,7 +31,7 @@ type pods struct {
 	idle bool
 	// spreads keep the replicas apart, and together means that required pod
 	// affinity draws them to another pod's node.
-	spreads  []spread
+	spreads  []workload.Spread
 	together bool
 }
 
@@ -43,14 +42,6 @@ type variant struct {
 	mounts []*mount
 	// maybeUnused means that the volume may be a leftover that no pod asks for.
 	maybeUnused bool
-}
-
-// A spread allows one replica for each value of a node label.
-type spread struct {
-	key string
-	at  manifest.Path
-	// perRevision means that old and new pods of a rollout may meet.
-	perRevision bool
 }
 
 func (p *pods) selects(title string, o *manifest.Object, at manifest.Path) {
@@ -199,32 +190,7 @@ func (p *pods) readPodAffinity() {
 	p.together = slices.ContainsFunc(o.Get(affinity).Get("podAffinity", required).Items(), func(t *manifest.Node) bool {
 		return t.Get("topologyKey").Text() == corev1.LabelHostname
 	})
-	at := affinity.Key("podAntiAffinity", required)
-	for i, item := range o.Get(at).Items() {
-		var t corev1.PodAffinityTerm
-		if item.Decode(&t) == nil && selectsOwnPods(o, t) {
-			perRevision := slices.Contains(t.MatchLabelKeys, "pod-template-hash")
-			p.spreads = append(p.spreads, spread{t.TopologyKey, at.Index(i).Key("topologyKey"), perRevision})
-		}
-	}
-}
-
-func selectsOwnPods(o *manifest.Object, t corev1.PodAffinityTerm) bool {
-	everyNamespace := t.NamespaceSelector != nil && t.NamespaceSelector.Size() == 0
-	ownNamespace := t.NamespaceSelector == nil && len(t.Namespaces) == 0 || slices.Contains(t.Namespaces, namespaceOf(o))
-	if !everyNamespace && !ownNamespace || len(t.MismatchLabelKeys) > 0 {
-		return false
-	}
-	selector, err := metav1.LabelSelectorAsSelector(t.LabelSelector)
-	return err == nil && selector.Matches(labelsOf(o.Get(workload.Template(o))))
-}
-
-func labelsOf(object *manifest.Node) labels.Set {
-	set := labels.Set{}
-	for _, e := range object.Get("metadata", "labels").Entries() {
-		set[e.Key] = e.Value.Text()
-	}
-	return set
+	p.spreads = workload.Spreads(o)
 }
 
 func namespaceOf(o *manifest.Object) string {

@@ -7,7 +7,6 @@ package placement
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/fluid"
@@ -83,37 +82,24 @@ func isSettled(o *manifest.Object) bool {
 		return status.Get("completionTime").IsSet()
 	case workload.ReplicaSet:
 		replicas, known := workload.Replicas(o)
-		return known && replicas == 0 && controllerOf(o) != nil // a past revision
+		_, _, owned := workload.Controller(o)
+		return known && replicas == 0 && owned // a past revision
 	}
 	return false
-}
-
-func controllerOf(o *manifest.Object) *manifest.Node {
-	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
-		if controller, _ := ref.Get("controller").Bool(); controller {
-			return ref
-		}
-	}
-	return nil
-}
-
-func kindOf(ref *manifest.Node) manifest.Kind {
-	group, _, _ := strings.Cut(ref.Get("apiVersion").Text(), "/")
-	return manifest.Kind{Group: group, Name: ref.Get("kind").Text()}
 }
 
 // hasSpokesman reports whether another object is judged for the same pods.
 func (j judge) hasSpokesman(o *manifest.Object) bool {
 	var other *manifest.Object
-	switch ref := controllerOf(o); {
+	switch kind, name, _ := workload.Controller(o); {
 	case o.Kind == fluid.Dataset:
 		other = fluid.RuntimeOf(j.Index, o)
 	case o.Kind == crownlabs.Instance:
 		if selector, _ := crownlabs.Effective(j.Index, o); selector.Object != o {
 			other = selector.Object
 		}
-	case ref != nil && slices.Contains(workload.Kinds, o.Kind) && slices.Contains(workload.Kinds, kindOf(ref)):
-		other, _ = j.Find(o, kindOf(ref), o.Namespace, ref.Get("name").Text())
+	case slices.Contains(workload.Kinds, o.Kind) && slices.Contains(workload.Kinds, kind):
+		other, _ = j.Find(o, kind, o.Namespace, name)
 	}
 	return other != nil && other.File.Role == manifest.Subject && (j.pass.IsSubject(other) || j.pass.Ignores(other))
 }

@@ -19,8 +19,8 @@ const maxCompared = 100
 func (w *world) findUsers() map[*manifest.Object][]*manifest.Object {
 	users := map[*manifest.Object][]*manifest.Object{}
 	for _, o := range w.All(workload.Kinds...) {
-		ref := controllerOf(o)
-		if ref != nil && slices.Contains(workload.Kinds, kindOf(ref)) || isSettled(o) || slices.Contains(rule.Ignored(o), id) {
+		kind, _, _ := workload.Controller(o)
+		if slices.Contains(workload.Kinds, kind) || isSettled(o) || slices.Contains(rule.Ignored(o), id) {
 			continue
 		}
 		for _, claim := range workload.Claims(o) {
@@ -101,12 +101,12 @@ func (j judge) checkSharing(out *outcome, m *mount) {
 	switch {
 	case onePod && who != "":
 		j.warn(out.object, m.at, fmt.Sprintf("%s is ReadWriteOncePod but %s, so all pods but one stay Pending", m.name, who), "give each pod a claim of its own")
-	case onePod && surgesFirst(out.pods):
+	case onePod && workload.SurgesFirst(out.object):
 		j.warn(out.object, strategy, fmt.Sprintf("a rolling update starts the new pod first, which stays Pending while the old one holds ReadWriteOncePod %s", m.name), recreate)
 	case out.object.Kind == workload.DaemonSet && m.isNodeLocal() && out.cluster != nil && out.cluster.admitting(out.constraints...).count() > 1:
 		j.warn(out.object, m.at, fmt.Sprintf("the volume of %s is tied to one node, so the pods for the other nodes stay Pending", m.name),
 			"use a hostPath or ephemeral volume, which each node has for itself")
-	case !m.attachesOnce() || who == "" && !surgesFirst(out.pods) || onOneNode(users):
+	case !m.attachesOnce() || who == "" && !workload.SurgesFirst(out.object) || onOneNode(users):
 	case who != "":
 		j.warn(out.object, m.at, fmt.Sprintf("%s is ReadWriteOnce but %s, and a pod on a second node fails with Multi-Attach", m.name, who),
 			"give each pod a claim of its own, use ReadWriteMany storage, or keep the pods on one node with required pod affinity")

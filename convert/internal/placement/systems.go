@@ -57,7 +57,7 @@ func (w *world) m3dbPods(o *manifest.Object) (all []*pods) {
 		p.tolerate(tolerationsAt(o, g.TolerationsAt))
 		if apart, _ := group.Get("usePodAntiAffinity").Bool(); apart {
 			const key = "podAffinityToplogyKey" // the operator's spelling
-			p.spreads = []spread{{key: group.Get(key).Text(), at: g.At.Key(key)}}
+			p.spreads = []workload.Spread{{Key: group.Get(key).Text(), At: g.At.Key(key)}}
 		}
 		p.variants = w.variants(g, p.replicas, nil)
 		all = append(all, p)
@@ -177,7 +177,7 @@ func (w *world) fluidPods(o *manifest.Object) []*pods {
 			return nil // it has no cache
 		}
 		if dataset != nil && dataset.Root.Get("spec", "placement").Text() != "Shared" {
-			p.spreads = []spread{{key: corev1.LabelHostname, at: replicas}}
+			p.spreads = []workload.Spread{{Key: corev1.LabelHostname, At: replicas}}
 		}
 	}
 	p.tolerate(t)

@@ -11,38 +11,43 @@ import (
 	"github.com/berth/berth/generators"
 )
 
-// checkValid reports a selector with which the API server would refuse the
-// pod. Matching it against nodes would then only name the wrong cause.
+// A refusal is a selector with which the API server would refuse the pod.
+type refusal struct {
+	object        *manifest.Object
+	at            manifest.Path
+	cause, advice string
+}
+
+// checkValid reports a refusal. Matching such pods against nodes would only name the wrong cause.
 func (j judge) checkValid(p *pods) bool {
+	r := j.refusalOf(p)
+	if r != nil && j.pass.IsSubject(r.object) && !j.isValidatedElsewhere(r.object) {
+		j.pass.Report(rule.Finding{Severity: rule.Error, Object: r.object, At: r.at, Message: "the API server refuses the pod: " + r.cause, Advice: r.advice})
+	}
+	return r == nil
+}
+
+func (w *world) refusalOf(p *pods) *refusal {
 	if slices.Contains(workload.Kinds, p.object.Kind) {
 		for _, at := range []manifest.Path{p.at.Key("nodeSelector"), p.at.Key(workload.RequiredTerms...)} {
 			if rest, n := firstUnquoted(p.object.Get(at)); n != nil {
-				j.refuse(p.object, at.Key(rest...), fmt.Errorf("%s is %s, not a string", n.Text(), n.Type()), "put it in quotes")
-				return false
+				return &refusal{p.object, at.Key(rest...), fmt.Sprintf("%s is %s, not a string", n.Text(), n.Type()), "put it in quotes"}
 			}
 		}
 		at := p.at.Key(workload.RequiredTerms...)
 		if required := p.object.Get(at.Parent()); required.IsMap() && p.object.Get(at).IsEmpty() {
-			j.refuse(p.object, at, errors.New("required node affinity has no nodeSelectorTerms"), "add a term, or remove the block to allow every node")
-			return false
+			return &refusal{p.object, at, "required node affinity has no nodeSelectorTerms", "add a term, or remove the block to allow every node"}
 		}
 	}
 	for _, c := range p.constraints {
 		if c.source != fromSelector {
 			continue
 		}
-		if err := j.validate(c.terms); err != nil {
-			j.refuse(c.object, c.at, err, "correct "+c.title)
-			return false
+		if err := w.validate(c.terms); err != nil {
+			return &refusal{c.object, c.at, err.Error(), "correct " + c.title}
 		}
 	}
-	return true
-}
-
-func (j judge) refuse(o *manifest.Object, at manifest.Path, cause error, advice string) {
-	if j.pass.IsSubject(o) && !j.isValidatedElsewhere(o) {
-		j.pass.Report(rule.Finding{Severity: rule.Error, Object: o, At: at, Message: "the API server refuses the pod: " + cause.Error(), Advice: advice})
-	}
+	return nil
 }
 
 func (w *world) validate(terms []term) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/storage"
+	"github.com/berth/berth/convert/internal/workload"
 )
 
 var (
@@ -173,7 +174,7 @@ func (w *world) poolFor(claim storage.Claim, spec *manifest.Node) *pool {
 				continue
 			}
 			v, offered := w.volumeOf(pv), texts(offer.Get("accessModes"))
-			if have := v.size.DeepCopy(); v.class == key.class && have.Cmp(size) >= 0 && volumeMode(offer) == key.fileMode && selector.Matches(labelsOf(pv.Root)) &&
+			if have := v.size.DeepCopy(); v.class == key.class && have.Cmp(size) >= 0 && volumeMode(offer) == key.fileMode && selector.Matches(workload.Labels(pv.Root)) &&
 				!slices.ContainsFunc(modes, func(mode string) bool { return !slices.Contains(offered, mode) }) {
 				fitting = append(fitting, v)
 			}

@@ -1,12 +1,10 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -25,8 +23,8 @@ func (j judge) checkWarnings(p *pods, variants []*outcome) {
 		}
 	}
 	for _, s := range p.spreads {
-		if successors[s.key] != "" {
-			j.warnDeprecated(p.object, s.at, s.key)
+		if successors[s.Key] != "" {
+			j.warnDeprecated(p.object, s.At, s.Key)
 		}
 	}
 	if p.idle {
@@ -122,34 +120,34 @@ func (j judge) checkTranslation(out *outcome, m *mount) {
 // checkRoom warns of more replicas than their anti-affinity has room for.
 func (j judge) checkRoom(p *pods, variants []*outcome) {
 	needed := p.replicas
-	if surgesFirst(p) {
+	if workload.SurgesFirst(p.object) {
 		needed++
 	}
-	if needed < 2 || len(p.spreads) == 0 || isNarrowed(p) {
+	if needed < 2 || len(p.spreads) == 0 {
 		return
 	}
 	for _, s := range p.spreads {
-		room, known := roomFor(variants, s.key)
+		room, known := roomFor(variants, s.Key)
 		unit := "node"
-		if s.key != corev1.LabelHostname {
-			unit = s.key + " value"
+		if s.Key != corev1.LabelHostname {
+			unit = s.Key + " value"
 		}
 		cause := fmt.Sprintf("only one pod fits on each %s and the constraints leave %s %s", unit, p.who, counted(room, unit))
 		switch {
-		case !known:
+		case !known || fluidAffinityWarns(variants[0], s, needed):
 			continue
 		case room < p.replicas:
 			message := fmt.Sprintf("%s, so %d of %d replicas would stay Pending", cause, p.replicas-room, p.replicas)
-			if needed > p.replicas && !s.perRevision {
+			if needed > p.replicas && !s.PerRevision {
 				message += " and a rollout can stall"
 			}
 			advice := "allow more nodes or run fewer replicas"
-			if slices.Contains(s.at, "podAntiAffinity") {
+			if slices.Contains(s.At, "podAntiAffinity") {
 				advice = "allow more nodes, run fewer replicas, or make the anti-affinity preferred"
 			}
-			j.warn(p.object, s.at, message, advice)
-		case room < needed && !s.perRevision:
-			j.warn(p.object, s.at, cause+", so a rolling update stalls: its extra pod has no room until an old one goes",
+			j.warn(p.object, s.At, message, advice)
+		case room < needed && !s.PerRevision:
+			j.warn(p.object, s.At, cause+", so a rolling update stalls: its extra pod has no room until an old one goes",
 				"set strategy.rollingUpdate.maxUnavailable to 1, or allow more nodes")
 		default:
 			continue
@@ -181,21 +179,6 @@ func roomFor(variants []*outcome, key string) (room int64, known bool) {
 	}
 	slices.Sort(all)
 	return int64(len(slices.Compact(all))), true
-}
-
-// surgesFirst reports whether a rollout removes no old pod until a new one is ready.
-func surgesFirst(p *pods) bool {
-	strategy := p.object.Root.Get("spec", "strategy")
-	if p.object.Kind != workload.Deployment || p.replicas == 0 || cmp.Or(strategy.Get("type").Text(), "RollingUpdate") != "RollingUpdate" {
-		return false
-	}
-	resolve := func(field string, roundUp bool) (int, error) {
-		value := intstr.Parse(cmp.Or(strategy.Get("rollingUpdate", field).Text(), "25%"))
-		return intstr.GetScaledValueFromIntOrPercent(&value, int(p.replicas), roundUp)
-	}
-	unavailable, err := resolve("maxUnavailable", false)
-	surge, _ := resolve("maxSurge", true)
-	return err == nil && unavailable == 0 && surge > 0
 }
 
 // checkDeprecated warns of an old topology label in c, which may be nil, unless

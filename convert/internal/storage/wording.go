@@ -36,10 +36,8 @@ func (s *survey) danger(c *class, uses []Use) string {
 	var first string
 	pods := map[[2]string]bool{}
 	for _, u := range uses {
-		for _, v := range u.Volumes(c.typed, s.Key) {
-			if !u.Strands(v) {
-				continue
-			}
+		stranded, _ := s.bound().Stranded(u, c.Object, s.Key)
+		for _, v := range stranded {
 			pods[[2]string{u.Group.Object.Namespace, v.Pod}] = true
 			who := "pod " + v.Pod
 			if v.Pod == "" {

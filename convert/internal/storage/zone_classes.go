@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -78,6 +79,7 @@ type survey struct {
 	*rule.Pass
 	Options
 	finder  *Classes
+	bound   func() BoundZones
 	classes map[*manifest.Object]*class   // those that a flag names or a zone-bound group uses
 	made    map[string][]*manifest.Object // the sources of the copies so far, by the copy's name
 	remake  bool                          // copy even where an equal class exists
@@ -94,7 +96,8 @@ type class struct {
 }
 
 func newSurvey(p *rule.Pass, opts Options) *survey {
-	return &survey{Pass: p, Options: opts, finder: NewClasses(p.Index), classes: map[*manifest.Object]*class{}, made: map[string][]*manifest.Object{}}
+	bound := sync.OnceValue(func() BoundZones { return NewBoundZones(p.Index, opts.Key) })
+	return &survey{Pass: p, Options: opts, finder: NewClasses(p.Index), bound: bound, classes: map[*manifest.Object]*class{}, made: map[string][]*manifest.Object{}}
 }
 
 func (s *survey) class(o *manifest.Object) *class {
@@ -207,16 +210,12 @@ func (s *survey) collectUses() {
 
 // owner reports whether a controller made o, and whether the input has that controller's object.
 func (s *survey) owner(o *manifest.Object) (owned, given bool) {
-	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
-		if controller, _ := ref.Get("controller").Bool(); !controller {
-			continue
-		}
-		group, _, _ := strings.Cut(ref.Get("apiVersion").Text(), "/")
-		kind := manifest.Kind{Group: group, Name: ref.Get("kind").Text()}
-		found, _ := s.Find(o, kind, o.Namespace, ref.Get("name").Text())
-		return true, found != nil && s.IsSubject(found) && len(Groups(found)) > 0
+	kind, name, owned := workload.Controller(o)
+	if !owned {
+		return false, false
 	}
-	return false, false
+	found, _ := s.Find(o, kind, o.Namespace, name)
+	return true, found != nil && s.IsSubject(found) && len(Groups(found)) > 0
 }
 
 // reportDoubt speaks up only if one of the classes in question would need a change.

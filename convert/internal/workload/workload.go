@@ -1,7 +1,11 @@
 // Package workload knows where the built-in kinds keep their pod spec and claims.
 package workload
 
-import "github.com/berth/berth/convert/internal/manifest"
+import (
+	"strings"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
 
 // The built-in kinds that make pods.
 var (
@@ -54,6 +58,20 @@ func Replicas(o *manifest.Object) (count int64, known bool) {
 		return 1, true
 	}
 	return n.Int()
+}
+
+// Controller returns the kind and name of the object that makes o, if there is one.
+func Controller(o *manifest.Object) (kind manifest.Kind, name string, owned bool) {
+	for _, ref := range o.Root.Get("metadata", "ownerReferences").Items() {
+		if controls, _ := ref.Get("controller").Bool(); controls {
+			kind.Name = ref.Get("kind").Text()
+			if group, _, ok := strings.Cut(ref.Get("apiVersion").Text(), "/"); ok {
+				kind.Group = group
+			}
+			return kind, ref.Get("name").Text(), true
+		}
+	}
+	return kind, "", false
 }
 
 // A Claim is a PersistentVolumeClaim that a pod mounts by name.
