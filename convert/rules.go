@@ -14,7 +14,7 @@ import (
 // fixingRules run first, in this order.
 func fixingRules(c Config) []rule.Rule {
 	return []rule.Rule{
-		che.ToV2(che.V2Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, Release: c.cheMinor()}),
+		che.ToV2(che.V2Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, NewStrategy: c.WorkspaceStorage, Release: c.cheMinor()}),
 		che.Properties(che.PropertyOptions{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheMinor()}),
 		che.WorkspaceStorage(c.storageOptions()),
 		che.NamespaceAnnotations(c.AnnotateNamespaces),

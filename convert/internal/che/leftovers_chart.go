@@ -21,7 +21,7 @@ var chartValues = []chartValue{
 	{"cheWorkspacePodTolerations", "che.workspace.pod.tolerations_json", false},
 	{"che.limits.userWorkspacesRunCount", "che.limits.user.workspaces.run.count", false},
 	{"global.workspaceIdleTimeout", "che.limits.workspace.idle.timeout", false},
-	{"global.cheWorkspacesNamespace", "che.infra.kubernetes.namespace.default", false},
+	{"global.cheWorkspacesNamespace", namespaceProperty, false},
 	{"global.cheWorkspacesPVCStrategy", strategyProperty, false},
 	{"global.cheWorkspacePVCStorageClassName", "che.infra.kubernetes.pvc.storage_class_name", false},
 	{"global.cheWorkspaceServiceAccount", "che.infra.kubernetes.service_account_name", false},

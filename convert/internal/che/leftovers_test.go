@@ -43,6 +43,7 @@ func TestLeftovers(t *testing.T) {
 		{".env.prod", "CHE_HOST=che.example.com\n", saying("1 {hostname: che.example.com}")},
 		{"che.properties", "! che.workspace.pod.node_selector=a=x\nche.workspace.pod.node_selector = a=b,\\\n   c=d\nche.limits.user.workspaces.count: 2\nche.limits.user.workspaces.run.count 3\nmy.che.host=x\n",
 			saying("2 {a: b, c: d}", "4 {maxNumberOfWorkspacesPerUser: 2}", "5 {maxNumberOfRunningWorkspacesPerUser: 3}")},
+		{"stored.properties", `che.workspace.pod.node_selector=a\=b` + "\n" + `che.workspace.pod.tolerations_json=[{"key"\:"k"}]`, saying("1"+ab, "2 {tolerations: [{key: k}]}")},
 		{"install.sh", "docker run -e SELECTOR=a=b -e 'SELECTOR=c=d' che\necho $SELECTOR: done\n[ \"$SELECTOR\" == x ]\n", saying("1"+ab, "1 {c: d}")},
 		{"patch.sh", `kubectl patch checluster che -p '{"spec":{"components":{"cheServer":{"extraProperties":{"SELECTOR":"a=b"}}}}}'`, saying("1" + ab)},
 		{"login.sh", "CHE_HOST=$(kubectl get route)\n", nil},

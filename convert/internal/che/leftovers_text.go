@@ -82,6 +82,9 @@ var (
 	quotedStart = regexp.MustCompile(`^\s*("(\\.|[^"\\])*"|'(''|[^'])*')`)
 )
 
+// javaEscapes undoes what Java and its editors write in a properties file.
+var javaEscapes = strings.NewReplacer(`\\`, `\`, `\=`, "=", `\:`, ":", `\ `, " ", `\"`, `"`)
+
 // scanText finds the settings in text that does not parse: a template, an env
 // or properties file, or a script.
 func scanText(text string) (found []mention) {
@@ -105,6 +108,9 @@ func scanText(text string) (found []mention) {
 		if m.property = fieldPropertyNamed(m.name); m.property != nil {
 			m.common = m.property.common
 			if lines.readSetting(&m, before, after[:min(len(after), 16*reach)]) {
+				if strings.HasPrefix(m.name, "che.") && strings.TrimSpace(before) == "" {
+					m.value = javaEscapes.Replace(m.value)
+				}
 				found = append(found, m)
 			}
 		} else if end := keyEnd.FindString(after); end != "" {

@@ -66,8 +66,10 @@ func (m *propertyMigration) report(f rule.Finding) {
 
 func (m *propertyMigration) run() {
 	if m.IsV2() {
-		m.moveMisplaced(V1.NodeSelector, V2.NodeSelector, selectorForm)
-		m.moveMisplaced(V1.Tolerations, V2.Tolerations, tolerationsForm)
+		for _, block := range misplacedIn {
+			m.moveMisplaced(block.Key("workspacePodNodeSelector"), V2.NodeSelector, selectorForm)
+			m.moveMisplaced(block.Key("workspacePodTolerations"), V2.Tolerations, tolerationsForm)
+		}
 	}
 	if len(m.settings) == 0 {
 		return
@@ -216,9 +218,13 @@ func (m *propertyMigration) remember(path manifest.Path, value *manifest.Node) {
 	m.written[strings.Join(path, ".")] = value
 }
 
+// misplacedIn are the blocks of a v2 object where people who follow the v1
+// documentation put its placement fields.
+var misplacedIn = specPaths("server", "components.cheServer", "devEnvironments")
+
 // moveMisplaced moves a v1 placement field that was typed into a v2 object.
 func (m *propertyMigration) moveMisplaced(from, to manifest.Path, form valueForm) {
-	value, typed := m.Get(from), m.Get(to)
+	value, typed := m.Get(from), m.typed(to)
 	if value == nil {
 		return
 	}

@@ -85,7 +85,7 @@ func (mv propertyMove) convert() propertyOutcome {
 	case mv.isDeletion():
 		return mv.carryDeletion()
 	}
-	if r.value == PerUser && mv.Release != 0 && mv.Release < 53 {
+	if r.value == PerUser && mv.Release != 0 && mv.Release < claimBlocksRelease {
 		r.value = "common" // its only name then
 	}
 	return mv.write(field.node(r.value), r.surprise)

@@ -89,6 +89,7 @@ var (
 
 const (
 	strategyProperty  = "che.infra.kubernetes.pvc.strategy"
+	namespaceProperty = "che.infra.kubernetes.namespace.default"
 	delimiterProperty = "che.infra.kubernetes.advanced_authorization.delimiter"
 	delimiterSince    = 116
 )
@@ -161,7 +162,7 @@ var migratedProperties = []property{
 	},
 
 	{
-		name: "che.infra.kubernetes.namespace.default", standing: feedsField, form: namespaceTemplateForm,
+		name: namespaceProperty, standing: feedsField, form: namespaceTemplateForm,
 		v1: fieldAt(V1.NamespaceTemplate, 6), v2: fieldAt(V2.NamespaceTemplate, 50),
 		note: "must hold `<username>` or `<userid>`",
 	}, {

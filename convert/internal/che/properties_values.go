@@ -148,12 +148,17 @@ var (
 		return reading{}, fmt.Errorf("%q is not an access mode", text)
 	}}
 	namespaceTemplateForm = valueForm{textual: true, read: func(text string) (reading, error) {
-		if strings.Contains(text, "<workspaceid>") || !strings.Contains(text, "<username>") && !strings.Contains(text, "<userid>") {
+		if strings.Contains(text, "<workspaceid>") || !namesUser(text) {
 			return reading{}, noEquivalent(fmt.Sprintf("the field cannot express %q; it takes one namespace for each user, named with <username> or <userid>", text))
 		}
 		return textForm.read(text)
 	}}
 )
+
+// namesUser reports whether a namespace template gives each user a name of their own.
+func namesUser(template string) bool {
+	return strings.Contains(template, "<username>") || strings.Contains(template, "<userid>")
+}
 
 func numberForm(convert func(int64) (reading, error)) valueForm {
 	return valueForm{cure: "write a whole number, with no unit", read: func(text string) (reading, error) {

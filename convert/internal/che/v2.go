@@ -29,6 +29,8 @@ type V2Options struct {
 	Flavor string
 	// Prefer is "legacy" if properties are going to replace their typed fields.
 	Prefer string
+	// NewStrategy is the storage strategy that a later rule is going to set, if any.
+	NewStrategy string
 	// Release is the N of the Che 7.N that must accept the result, or 0 for the newest.
 	Release int
 }

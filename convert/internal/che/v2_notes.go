@@ -68,7 +68,7 @@ var v2NewDefaults = []struct {
 	since                   int
 	v1Field, property, text string
 }{
-	{0, "server.workspaceNamespaceDefault", "che.infra.kubernetes.namespace.default", "workspaces go to the namespace <username>-che (defaultNamespace.template)"},
+	{0, "server.workspaceNamespaceDefault", namespaceProperty, "workspaces go to the namespace <username>-che (defaultNamespace.template)"},
 	{59, "", "", "a workspace start times out after 5 minutes, not 8 (startTimeoutSeconds)"},
 	{92, "", "", "a workspace that fits no node waits for that timeout (ignoredUnrecoverableEvents)"},
 	{117, "", "", "home folders persist (persistUserHome)"},

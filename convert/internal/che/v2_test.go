@@ -236,3 +236,25 @@ func TestV2TakesEveryFieldWithAnyValue(t *testing.T) {
 		}
 	}
 }
+
+func TestV2TakesAValueThatTheSameRunReplaces(t *testing.T) {
+	const fixed = `server: {workspaceNamespaceDefault: shared, customCheProperties: {CHE_INFRA_KUBERNETES_NAMESPACE_DEFAULT: ws-<username>}}`
+	for _, c := range []struct {
+		cfg    convert.Config
+		v1, v2 string // v2 is "" for a refusal
+	}{
+		{convert.Config{WorkspaceStorage: "per-workspace"}, `storage: {pvcStrategy: unique, pvcClaimSize: 1Gi}`,
+			`devEnvironments: {storage: {pvcStrategy: per-workspace, perWorkspaceStrategyPvcConfig: {claimSize: 1Gi}}}`},
+		{convert.Config{WorkspaceStorage: "per-user", Disable: []string{"workspace-storage"}}, `storage: {pvcStrategy: unique}`, ""},
+		{preferLegacy, fixed, `devEnvironments: {defaultNamespace: {template: ws-<username>}}`},
+		{preferTyped, fixed, ""},
+	} {
+		c.cfg.To = "v2"
+		res := v2Run(t, c.cfg, v2Patch("v1", c.v1))
+		if refused := res.Summary.Errors > 0; refused != (c.v2 == "") {
+			t.Errorf("%s: refused is %v: %v", c.v1, refused, res.Findings)
+		} else if !refused {
+			v2MustEqual(t, v2Flatten(t, string(res.Files[0].Data)), v2Flatten(t, v2Patch("v2", c.v2)))
+		}
+	}
+}

@@ -22,7 +22,7 @@ func v2NamespaceTemplate(c *v2Plan, f *v2Field, value *manifest.Node) {
 	template, ok := c.text(f, value)
 	switch {
 	case !ok:
-	case strings.Contains(template, "<username>") || strings.Contains(template, "<userid>") || v2IsVariable(value):
+	case namesUser(template) || v2IsVariable(value) || c.Prefer == "legacy" && namesUser(c.v1Property(namespaceProperty)):
 		c.move(f)
 	default:
 		c.fail(f.from, fmt.Sprintf("v2 needs a namespace for each user, but the template %q has neither <username> nor <userid>", template),
@@ -31,13 +31,14 @@ func v2NamespaceTemplate(c *v2Plan, f *v2Field, value *manifest.Node) {
 }
 
 func v2Strategy(c *v2Plan, f *v2Field, value *manifest.Node) {
-	const ephemeralSince = 59
 	switch strategy := value.Text(); {
+	case strategy == "unique" && c.NewStrategy != "":
+		c.move(f) // for workspace-storage to replace
 	case strategy == "unique":
 		c.fail(f.from, `v2 has no storage strategy "unique", which gave each volume its own claim`,
-			"change it to per-workspace, the nearest, or to common")
-	case strategy == Ephemeral && c.Release < ephemeralSince:
-		c.fail(f.from, fmt.Sprintf("the storage strategy %s needs Che 7.%d, and --che-release is 7.%d", strategy, ephemeralSince, c.Release),
+			"choose another, with --workspace-storage or in the file; the nearest is per-workspace")
+	case strategy == Ephemeral && c.Release < ephemeralRelease:
+		c.fail(f.from, fmt.Sprintf("the storage strategy %s needs Che 7.%d, and --che-release is 7.%d", strategy, ephemeralRelease, c.Release),
 			"convert for a later release, or choose another strategy")
 	case v2IsVariable(value) || slices.Contains([]string{"common", PerUser, PerWorkspace, Ephemeral}, strategy):
 		c.move(f)
@@ -45,9 +46,6 @@ func v2Strategy(c *v2Plan, f *v2Field, value *manifest.Node) {
 		c.failValue(f, value, "a storage strategy", "use common, per-user, per-workspace or ephemeral")
 	}
 }
-
-// Until each strategy got its own block of claim settings, one served all.
-const v2ClaimBlocksSince = 53
 
 var v2EarlyClaim = underSpec("devEnvironments.storage.pvc")
 
@@ -59,7 +57,7 @@ func RetiredFields(release int) (paths []manifest.Path) {
 		until int
 	}{
 		{underSpec("components.dashboard.headerMessage.warning"), 51},
-		{v2EarlyClaim, v2ClaimBlocksSince - 1},
+		{v2EarlyClaim, claimBlocksRelease - 1},
 		{underSpec("components.devWorkspace.deployment"), 53},
 		{underSpec("components.database"), 67},
 	} {
@@ -79,7 +77,7 @@ func v2SharedClaim(own, to manifest.Path) v2Converter {
 			strategy = cmp.Or(c.v1Property(strategyProperty), strategy)
 		}
 		switch {
-		case c.Release < v2ClaimBlocksSince:
+		case c.Release < claimBlocksRelease:
 			f = &v2Field{from: f.from, to: v2EarlyClaim.Key(to[len(to)-1])}
 		case !c.Get(own).IsEmpty():
 		case strategy == PerWorkspace:

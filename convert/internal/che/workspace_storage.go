@@ -20,7 +20,7 @@ var (
 
 // The first releases that know these, as the N of 7.N.
 const (
-	claimBlocksRelease = 53 // also the name "per-user"
+	claimBlocksRelease = 53 // a block of claim settings for each strategy, and the name "per-user"
 	ephemeralRelease   = 59
 )
 
