@@ -179,6 +179,9 @@ func (mv propertyMove) addCautions(f *rule.Finding, value *manifest.Node, surpri
 	if caveat := mv.property.caveat; caveat != nil {
 		cautions = append(cautions, caveat(mv.Cluster, value))
 	}
+	if mv.property.name == strategyProperty {
+		cautions = append(cautions, mv.unreadClaimSettings(effectiveStrategy(value.Text()))...)
+	}
 	if mv.IsPatch() && mv.property.followsStrategy() && mv.typed(mv.Layout.PVCStrategy).IsEmpty() {
 		cautions = append(cautions, "this patch names no storage strategy, so the field is that of the default, per-user")
 	}
@@ -188,6 +191,25 @@ func (mv propertyMove) addCautions(f *rule.Finding, value *manifest.Node, surpri
 	if cautions = slices.DeleteFunc(cautions, isBlankClause); len(cautions) > 0 {
 		f.Severity, f.Advice = rule.Warning, joinClauses(append([]string{f.Advice}, cautions...)...)
 	}
+}
+
+// unreadClaimSettings names the typed claim settings that stop counting when the
+// strategy becomes next, and that nothing replaces.
+func (mv propertyMove) unreadClaimSettings(next string) (cautions []string) {
+	if mv.Release != 0 && mv.Release < claimBlocksRelease {
+		return nil
+	}
+	from, to := mv.Layout.Claim(mv.Strategy()), mv.Layout.Claim(next)
+	for _, s := range []struct {
+		property string
+		from, to manifest.Path
+	}{{"quantity", from.Size, to.Size}, {"storage_class_name", from.Class, to.Class}, {"access_mode", from.AccessModes, to.AccessModes}} {
+		replaced := selectSettings(mv.settings, "che.infra.kubernetes.pvc."+s.property) != nil
+		if s.from != nil && !mv.Get(s.from).IsEmpty() && mv.Get(s.to).IsEmpty() && !replaced {
+			cautions = append(cautions, fmt.Sprintf("%s no longer counts, so move it to %s", s.from, s.to))
+		}
+	}
+	return cautions
 }
 
 // fix gives f the edits that leave value in the field and, unless it is to be

@@ -110,13 +110,13 @@ var (
 	booleanForm      = booleanBy(strings.EqualFold)
 	exactBooleanForm = booleanBy(func(a, b string) bool { return a == b })
 
-	idleTimeoutForm = numberForm(func(ms int64) (reading, error) {
+	idleTimeoutForm = timeoutForm(func(ms int64) (reading, error) {
 		if 0 < ms && ms < 60_000 {
 			return reading{-1, fmt.Sprintf("Che counted whole minutes, so %d ms meant no timeout", ms)}, nil
 		}
 		return timeoutSeconds(ms)
 	})
-	runTimeoutForm = numberForm(timeoutSeconds)
+	runTimeoutForm = timeoutForm(timeoutSeconds)
 	limitForm      = numberForm(func(n int64) (reading, error) {
 		if n == 0 || n < -1 {
 			return reading{}, noEquivalent(fmt.Sprintf("the field cannot express %d; it takes a positive number, or -1 for no limit", n))
@@ -168,6 +168,18 @@ func numberForm(convert func(int64) (reading, error)) valueForm {
 		}
 		return convert(n)
 	}}
+}
+
+// timeoutForm is the form of a timeout, which any value up to 0 turns off.
+func timeoutForm(convert func(int64) (reading, error)) valueForm {
+	form := numberForm(convert)
+	form.normal = func(n *manifest.Node) string {
+		if seconds, ok := n.Int(); ok && seconds <= 0 {
+			return "-1"
+		}
+		return n.Text()
+	}
+	return form
 }
 
 func booleanBy(equal func(a, b string) bool) valueForm {
