@@ -52,6 +52,11 @@ func ZoneClasses(class *storagev1.StorageClass, opts ZoneOptions) ([]*storagev1.
 	if err := CheckZonal(class); err != nil {
 		return nil, err
 	}
+	for _, term := range class.AllowedTopologies {
+		if slices.ContainsFunc(term.MatchLabelExpressions, func(e corev1.TopologySelectorLabelRequirement) bool { return e.Key == "" || len(e.Values) == 0 }) {
+			return nil, errors.New("an expression in allowedTopologies lacks its key or values, which the API server refuses")
+		}
+	}
 	key, err := zoneKeyFor(class, opts.Key)
 	if err != nil {
 		return nil, err
@@ -169,6 +174,9 @@ func zoneKeyFor(class *storagev1.StorageClass, wanted string) (string, error) {
 func zoneClass(class *storagev1.StorageClass, key, zone string) (*storagev1.StorageClass, error) {
 	if zone == "" || validation.IsValidLabelValue(zone) != nil {
 		return nil, fmt.Errorf("%q is not a zone that a node's label can hold", zone)
+	}
+	if strings.Trim(zone, "0123456789") == "" && slices.Contains(provisioners[class.Provisioner].ZoneKeys, azureZone) {
+		return nil, fmt.Errorf("%s ignores the zone %q, which needs its region, as in eastus2-%s", class.Provisioner, zone, zone)
 	}
 	if class.Name == "" {
 		return nil, errors.New("it has no name")

@@ -164,6 +164,10 @@ func TestLibrarySplitsClassesAsGoDoes(t *testing.T) {
 			calls = append(calls, storageCalls(objectsIn(class)[0], objectsIn(cluster), cfg)...)
 		}
 	}
+	for _, expression := range []string{"{key: topology.kubernetes.io/zone, values: ['1']}", "{key: topology.kubernetes.io/zone}", "{values: [a]}", "{key: '', values: [a]}"} {
+		class := "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: disk.csi.azure.com, metadata: {name: ssd}, allowedTopologies: [{matchLabelExpressions: [" + expression + "]}]}"
+		calls = append(calls, storageCalls(objectsIn(class)[0], nil, convert.Config{Zones: []string{"a"}})...)
+	}
 	verify(t, calls...)
 }
 

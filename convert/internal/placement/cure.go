@@ -28,7 +28,11 @@ func (o *outcome) cureConflict(conflict []*constraint) string {
 	}
 	for _, t := range last.terms {
 		for _, r := range t.MatchExpressions {
-			if !possible(allOf(r)) {
+			switch {
+			case possible(allOf(r)):
+			case r.Operator != corev1.NodeSelectorOpGt && r.Operator != corev1.NodeSelectorOpLt:
+				return "correct the key, operator and values of " + describe(r)
+			default:
 				return fmt.Sprintf("%s compares whole numbers; correct %s", r.Operator, describe(r))
 			}
 		}

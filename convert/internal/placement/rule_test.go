@@ -143,6 +143,7 @@ func TestRule(t *testing.T) {
 		{"an Immediate class by the driver's key", pod("p", mounts) + disk + storageClass("disk", "ebs.csi.aws.com", allowed("topology.ebs.csi.aws.com/zone", "a")), nodes, nil},
 		{"an Immediate class with a zone without nodes", pod("p", mounts) + disk + storageClass("disk", "ebs.csi.aws.com", allowed(zone, "a, c")), nodes, []string{"warning…may be made in c…only in a"}},
 		{"a ZRS class", pod("p", "nodeSelector: {pool: builds}, "+mounts) + disk + storageClass("disk", "disk.csi.azure.com", "parameters: {skuName: Premium_ZRS}, "+allowed(zone, "a")), nodes, nil},
+		{"a class with no values", pod("p", mounts) + disk + storageClass("disk", "example.com/csi", waits+", "+allowed("rack", "")), "", []string{"error…correct the key, operator and values of rack"}},
 		{"zones twice", storageClass("disk", "kubernetes.io/gce-pd", "parameters: {zone: a}, "+allowed(zone, "a")), "", []string{"error…both allowedTopologies"}},
 		{"a key that CSINodes lack", storageClass("disk", "example.com/csi", waits+", "+allowed("rack", "r1")), object("storage.k8s.io/v1", "CSINode", "a1", "spec: {drivers: [{name: example.com/csi, topologyKeys: [example.com/rack]}]}"), []string{"error…does not report the topology key rack, only example.com/rack"}},
 		{"the fault of a class in --with", pod("p", mounts) + disk, storageClass("disk", "pd.csi.storage.gke.io", waits+", "+allowed(zone, "a")), []string{"error: Pod p…change the key to topology.gke.io/zone"}},

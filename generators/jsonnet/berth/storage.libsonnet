@@ -24,6 +24,12 @@ local copyName(class, zone) =
     else if std.endsWith(name, '_') then name
     else name + '_';
   assert util.require(std.isString(zone) && zone != '' && labels.isValue(zone), title(class), util.show(zone) + " is not a zone that a node's label can hold");
+  local onAzure = std.count(['disk.csi.azure.com', 'kubernetes.io/azure-disk'], util.get(class, ['provisioner'])) > 0;
+  assert util.require(
+    !onAzure || !util.all(std.stringChars(zone), function(c) c >= '0' && c <= '9'),
+    title(class),
+    '%s ignores the zone %s, which needs its region, as in eastus2-%s' % [util.get(class, ['provisioner']), util.show(zone), zone]
+  );
   local name = nameOf(class) + '-' + std.strReplace(std.foldl(add, std.stringChars(std.asciiLower(zone)), ''), '_', '-');
   assert util.require(labels.isSubdomain(name), title(class), util.show(name) + ' is not a valid name for its copy');
   name;
@@ -54,6 +60,11 @@ local split(class, zones, zoneKey) =
   assert util.all(std.objectFields(parameters), function(p)
     require(parameters[p] == null || std.isString(parameters[p]), 'the parameter %s is %s, which is not a string; put it in quotes' % [p, util.show(parameters[p])]));
   assert require(topology.notZonal(class) == null, topology.notZonal(class) + ', so a class for each zone would not help');
+  assert require(
+    util.all(util.list(class, ['allowedTopologies']), function(term)
+      util.all(util.list(term, ['matchLabelExpressions']), function(e) !util.isEmpty(util.get(e, ['key'])) && util.list(e, ['values']) != [])),
+    'an expression in allowedTopologies lacks its key or values, which the API server refuses'
+  );
   local key = topology.keyFor(class, zoneKey);
   assert require(key != null, 'the topology key of the provisioner %s is not known; give zoneKey' % util.show(util.get(class, ['provisioner'])));
   local own = topology.zones(class, key);
