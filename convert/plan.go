@@ -2,8 +2,6 @@ package convert
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/crownlabs"
@@ -77,27 +75,11 @@ func Plan(cfg Config, in Input) (*Result, []Change, error) {
 			changes = append(changes, r.changes(cfg.ZoneKey)...)
 		}
 	}
-	for i, f := range a.findings {
-		if f.Rule == "placement" && f.Severity == rule.Error && namesStrandedClaim(f.Message+f.Advice, changes) {
-			a.findings[i].Severity, a.findings[i].Advice = rule.Warning, ""
-		}
-	}
 	result := a.result(nil)
 	if result.Summary.Errors > 0 {
 		changes = nil
 	}
 	return result, changes, nil
-}
-
-func namesStrandedClaim(text string, changes []Change) bool {
-	for _, c := range changes {
-		for _, g := range c.Groups {
-			if slices.ContainsFunc(g.Stranded, func(s StrandedClaim) bool { return strings.Contains(text, strconv.Quote(s.Claim)) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // A revision is a set of files that are deployed, before and after the

@@ -105,6 +105,14 @@ func (n *Node) Text() string {
 	return n.text
 }
 
+// NullText returns a null as it was typed, such as "~" or "NULL".
+func (n *Node) NullText() string {
+	if !n.IsNull() {
+		return ""
+	}
+	return n.text
+}
+
 // Bool returns the value if it is a boolean.
 func (n *Node) Bool() (value, ok bool) {
 	if !n.is(boolKind) {

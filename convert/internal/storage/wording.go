@@ -63,9 +63,10 @@ func (s *survey) describeSplit(c *class, added []string, uses []Use, fix []manif
 		f.At = nil
 	}
 	var steps, consumers []string
-	for i, u := range uses {
-		if i == 0 || u.Group.Object != uses[i-1].Group.Object {
-			consumers = append(consumers, u.Group.Object.String())
+	named := map[string]bool{}
+	for _, u := range uses {
+		if name := u.Group.Object.String(); !named[name] {
+			named[name], consumers = true, append(consumers, name)
 		}
 	}
 	switch {

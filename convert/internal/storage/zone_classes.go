@@ -235,10 +235,14 @@ func (s *survey) reportDoubt(u Use, doubts []*manifest.Object) (reported bool) {
 	if len(doubts) == 1 {
 		message = fmt.Sprintf("%s is at %s, which may belong to another build or cluster", name, places[0])
 	}
+	advice := "run berth on this file and the one class that is deployed with it"
+	if inBuild := func(o *manifest.Object) bool { return len(o.File.Builds) > 0 }; inBuild(u.Claim.Object) || slices.ContainsFunc(doubts, inBuild) {
+		advice = "if the two are deployed together, add a kustomization that includes both, and run berth again"
+	}
 	s.Report(rule.Finding{
 		Severity: rule.Warning, Object: u.Claim.Object, At: u.Claim.At,
 		Message: message + ", so berth leaves this as it is, although its volumes can land in the wrong zone",
-		Advice:  "run berth on this file and the one class that is deployed with it, or put both in one kustomization",
+		Advice:  advice,
 	})
 	return true
 }
