@@ -60,9 +60,6 @@ type StrandedClaim struct{ Claim, Pod, Zone string }
 
 // Plan is Run without KeepGoing, and also says what the result means for a
 // cluster that runs the input. After an error finding there are no changes.
-//
-// That a stranded claim keeps its pod from starting is only a warning here:
-// it is what a plan is for.
 func Plan(cfg Config, in Input) (*Result, []Change, error) {
 	cfg.KeepGoing = false
 	a, _, err := settle(cfg, in)

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -103,6 +104,8 @@ func (s *survey) copiesOf(c *class, uses []Use) ([]*storagev1.StorageClass, *rul
 	case errors.Is(err, generators.ErrNoZoneKey):
 		f.At = manifest.Path{"provisioner"}
 		f.Advice = "if its volumes are zonal, give --zone-key the key that `kubectl get csinodes -o yaml` shows under topologyKeys, or " + wait
+	case err != nil && validation.IsDNS1123Subdomain(c.Name) != nil:
+		f.Severity, f.Advice = rule.Error, "give the class a valid name"
 	case err != nil:
 		f.Severity, f.Advice = rule.Error, "correct that, or "+wait
 	default:
