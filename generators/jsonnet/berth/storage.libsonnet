@@ -91,7 +91,8 @@ local groupsOf(cluster, class, zoneKey) =
     local named = if annotated != null then annotated else if own != '' then own else util.get(template, ['spec', 'storageClassName']),
     title: 'isolation group ' + util.show(util.get(group, ['name'])),
     zones: topology.allowed(util.list(group, ['nodeAffinityTerms']), zoneKey),
-    concerned: !static && (named == null || named == nameOf(class)),
+    namesClass: named == nameOf(class),
+    concerned: !static && (named == null || self.namesClass),
     obstacle:
       if template == null then 'the cluster has no dataDirVolumeClaimTemplate'
       else if named == null && !isDefault then 'it takes the default class, and %s is not marked as that' % title(class)
@@ -114,6 +115,8 @@ local groupsOf(cluster, class, zoneKey) =
     local groups = groupsOf(cluster, class, zoneKey);
     local needed = [g.zones[0] for g in groups if g.movable];
     local names = { [c.zone]: c.class.metadata.name for c in split(class, if zones == null then needed else zones, zoneKey) };
+    // Jsonnet is lazy: a class that cannot be split must fail even if no group moves.
+    assert !util.any(groups, function(g) g.namesClass) || names != {};
     assert util.all(groups, function(g) !g.movable || util.require(
       g.zones[0] in names, g.title, 'it runs in %s, but %s has only %s' % [g.zones[0], title(class), std.join(', ', std.objectFields(names))]
     ));
