@@ -105,7 +105,7 @@ func (p *patch) writes(state *manifest.Node) (edits []manifest.Edit) {
 func (res *resource) place(f rule.Finding) rule.Finding {
 	f.Object = res.source
 	for _, s := range res.steps {
-		if line, writes := s.patch.lineIn(newSide, f.At); writes && len(f.At) > 1 && !s.before.Get(f.At...).Equal(s.after.Get(f.At...)) {
+		if line, writes := s.patch.lineIn(newSide, s.before, f.At); writes && len(f.At) > 1 && !s.before.Get(f.At...).Equal(s.after.Get(f.At...)) {
 			f.File, f.Line = s.patch.home(), s.patch.homeLine(line)
 		}
 	}

@@ -22,6 +22,7 @@ type kustomization struct {
 	resources  []reference
 	components []reference
 	entries    []*entry // in the order in which kustomize applies them
+	encrypted  []*patch // left out of entries, as only sops can read or edit them
 	plugins    []string // the files of generators and transformers
 	leftOut    []omission
 }
@@ -176,9 +177,15 @@ func (r *Repo) open(k *kustomization) {
 			k.resources[i].file = r.disk.manifest(ref.path)
 		}
 	}
-	for _, e := range k.entries {
+	k.entries = slices.DeleteFunc(k.entries, func(e *entry) bool {
 		r.openEntry(e)
-	}
+		encrypted := slices.ContainsFunc(e.patches, func(p *patch) bool { return p.object.Encrypted() })
+		if encrypted {
+			k.encrypted = append(k.encrypted, e.patches...)
+			k.omit(e.at, "a SOPS patch")
+		}
+		return encrypted
+	})
 }
 
 func (r *Repo) openEntry(e *entry) {
@@ -189,6 +196,8 @@ func (r *Repo) openEntry(e *entry) {
 		e.file = &manifest.File{Name: "patch.yaml", Role: e.owner.File.Role, Data: []byte(text.Text())}
 		if !text.IsString() {
 			e.file.Data = text.JSON()
+		} else if slices.Contains(deployers, e.owner.Kind.Group) {
+			e.file.Data = []byte(withoutActions(text.Text()))
 		}
 		manifest.Read(e.file)
 	}

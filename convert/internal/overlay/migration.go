@@ -19,19 +19,21 @@ func asFile(state *manifest.Node) *manifest.File {
 	return &manifest.File{Name: "build.yaml", Path: "build.yaml", Data: []byte(manifest.YAML(state))}
 }
 
-func (r *Repo) migrate(state *manifest.Node, peers []*manifest.Node) *migration {
+func (r *Repo) migrate(state *manifest.Node, peers []peer) *migration {
 	if m := r.migrated[state]; m != nil && len(peers) == 0 {
 		return m
 	}
 	files := []*manifest.File{asFile(state)}
-	for _, peer := range peers {
-		files = append(files, asFile(peer))
+	held := map[*manifest.File]bool{}
+	for _, p := range peers {
+		f := asFile(p.state)
+		files, held[f] = append(files, f), r.rules.Held(p.source)
 	}
 	manifest.Read(files...)
 	m := &migration{object: &manifest.Object{Root: state, Input: state}}
 	if objects := files[0].Objects(); len(objects) == 1 {
 		m.object = objects[0]
-		m.findings = slices.DeleteFunc(r.rules.Migrate(files, func(*manifest.Object) bool { return false }),
+		m.findings = slices.DeleteFunc(r.rules.Migrate(files, func(o *manifest.Object) bool { return held[o.File] }),
 			func(f rule.Finding) bool { return f.Object != m.object })
 	}
 	if len(peers) == 0 {

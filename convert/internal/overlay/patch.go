@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -65,28 +64,33 @@ func (p *patch) handle() {
 
 // finding places f in the patch, at what writes path in state.
 func (p *patch) finding(f rule.Finding, path manifest.Path) rule.Finding {
-	line, _ := p.lineOf(path)
+	line, _ := p.lineIn(oldSide, nil, path)
 	f.File, f.Line = p.home(), p.homeLine(line)
 	return f
 }
 
-// lineOf returns the line of the original patch that writes path, or else the
-// nearest one.
-func (p *patch) lineOf(path manifest.Path) (line int, writes bool) {
-	return p.lineIn(oldSide, path)
-}
-
-func (p *patch) lineIn(s side, path manifest.Path) (line int, writes bool) {
+// lineIn returns the line of the patch that writes path, or else the nearest
+// one. before is what it is applied to, if that is known.
+func (p *patch) lineIn(s side, before *manifest.Node, path manifest.Path) (line int, writes bool) {
 	original := manifest.Object{Root: s(p.object)}
 	if !p.isJSON() {
 		return original.Line(path), len(path) > 0 && original.Get(path) != nil
 	}
 	line = original.Line(nil)
+	nearest := 0
 	for i, op := range original.Root.Items() {
-		at := splitPointer(op.Get("path").Text())
-		if len(at) <= len(path) && slices.EqualFunc(at, path[:len(at)], sameStep) {
-			inside := manifest.Path{}.Index(i).Key("value").Key(path[len(at):]...)
-			line, writes = original.Line(inside), original.Get(inside) != nil
+		at, shared := splitPointer(op.Get("path").Text()), 0
+		for shared < min(len(at), len(path)) && sameStep(at[shared], path[shared]) {
+			if at[shared] == "-" && before.Get(path[:shared+1]...) != nil {
+				break // an item that was there is not the appended one
+			}
+			shared++
+		}
+		if shared == len(at) && op.Get("op").Text() != "test" {
+			inside := manifest.Path{}.Index(i).Key("value").Key(path[shared:]...)
+			line, writes, nearest = original.Line(inside), original.Get(inside) != nil, len(path)
+		} else if shared > nearest {
+			line, nearest = original.Line(manifest.Path{}.Index(i)), shared
 		}
 	}
 	return line, writes

@@ -10,6 +10,8 @@ import (
 	"github.com/berth/berth/convert/internal/rule"
 )
 
+const sameCopies = "give every build the same copies with --split-class NAME and all their --zones, or "
+
 // compare migrates the old build and reports where the new one differs from that.
 func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 	files := make([]*manifest.File, len(oldBuild))
@@ -42,7 +44,7 @@ func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 		if built[keyOf(n)] != nil && !pr.k.included {
 			pr.fail(pr.lookUp(n), rule.Finding{
 				Message: fmt.Sprintf("%s would gain %s %s, which migrating its old build does not give", pr.k.name, keyOf(n).kind, keyOf(n).name),
-				Advice:  "split the class in every build with --split-class, or move it into the overlays that need the copies, " + useFunction,
+				Advice:  sameCopies + "move the class into the overlays that need the copies, " + useFunction,
 			})
 		}
 	}
@@ -84,10 +86,11 @@ func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 	}
 	res := pr.resourceOf(want)
 	if got == nil {
-		pr.fail(res, rule.Finding{
-			Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.name, want),
-			Advice:  "add it to the overlay by hand (`kustomize build | berth migrate -` prints it), " + useFunction,
-		})
+		advice := "add it to the overlay by hand (`kustomize build | berth migrate -` prints it), " + useFunction
+		if want.Kind == rule.StorageClass {
+			advice = sameCopies + advice
+		}
+		pr.fail(res, rule.Finding{Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.name, want), Advice: advice})
 		return
 	}
 	c := comparison{intoLists: true, whole: (&migration{object: want}).wrote}

@@ -52,30 +52,34 @@ func (r *Repo) Rewrite() []rule.Finding {
 // isFrozen reports whether a resource stays as it is for want of a clean source.
 func (r *Repo) isFrozen(res *resource) bool { return r.failed[res.source] || r.rules.Held(res.source) }
 
-// isDue reports whether the given files call for a migration of the resource.
-func (w *rewriter) isDue(res *resource) bool {
-	return res.source.Changed() || slices.ContainsFunc(res.steps, func(s step) bool {
-		if s.after == nil || s.patch.home().Role != manifest.Subject {
-			return false
-		}
-		want := w.migrate(s.after, s.peers)
-		got, err := w.apply(s.patch.object.Input, w.migrate(s.before, s.peers).result())
-		return !want.failed() && (err != nil || !same(got, want.result()))
-	})
+// isDue reports whether the patch of a step was given and needs migrating.
+func (w *rewriter) isDue(s step) bool {
+	if s.after == nil || s.patch.home().Role != manifest.Subject {
+		return false
+	}
+	want := w.migrate(s.after, s.peers)
+	got, err := w.apply(s.patch.object.Input, w.migrate(s.before, s.peers).result())
+	return !want.failed() && (err != nil || !same(got, want.result()))
 }
 
 func (w *rewriter) rewrite(res *resource) {
-	if w.isFrozen(res) || !w.isDue(res) {
+	if w.isFrozen(res) {
 		return
+	}
+	if !res.source.Changed() {
+		due := slices.IndexFunc(res.steps, w.isDue)
+		if due < 0 {
+			return
+		}
+		if first := res.steps[0]; res.source.File.Role != manifest.Subject && w.migrate(first.before, first.peers).object.Changed() {
+			w.fail(res, res.steps[due].patch.finding(rule.Finding{
+				Message: fmt.Sprintf("this patch can be migrated only together with its base, %s, which is not among the given paths", res.source.File.Name),
+				Advice:  "add that file or its folder to the paths",
+			}, nil))
+			return
+		}
 	}
 	state := res.source.Root
-	if first := res.steps[0]; res.source.File.Role != manifest.Subject && w.migrate(first.before, first.peers).object.Changed() {
-		w.fail(res, first.patch.finding(rule.Finding{
-			Message: fmt.Sprintf("this patch can be migrated only together with its base, %s, which is not among the given paths", res.source.File.Name),
-			Advice:  "add that file or its folder to the paths",
-		}, nil))
-		return
-	}
 	for _, s := range res.steps {
 		w.followVersion(s, state)
 		if s.after == nil {
@@ -175,8 +179,8 @@ func (w *rewriter) passOn(res *resource, s step, given bool) {
 	before, after := w.migrate(s.before, s.peers), w.migrate(s.after, s.peers)
 	for _, f := range after.findings {
 		path := pathAt(after.object.Input, f.Line)
-		_, writes := s.patch.lineOf(path)
-		known := slices.ContainsFunc(before.findings, func(old rule.Finding) bool { return old.Message == f.Message })
+		line, writes := s.patch.lineIn(oldSide, s.before, path)
+		known := slices.ContainsFunc(before.findings, func(old rule.Finding) bool { return old.Message == f.Message && old.Advice == f.Advice })
 		// A patch that only passes through a map does not bring what is said of the map.
 		if known && (!writes || after.object.Input.Get(path...).IsMap()) || !given && !isError(f) {
 			continue
@@ -190,8 +194,8 @@ func (w *rewriter) passOn(res *resource, s step, given bool) {
 		} else {
 			f.Fix = nil
 		}
-		f.Object = res.source
-		w.findings = append(w.findings, s.patch.finding(f, path))
+		f.Object, f.File, f.Line = res.source, s.patch.home(), s.patch.homeLine(line)
+		w.findings = append(w.findings, f)
 		if isError(f) {
 			w.Fail(res.source)
 		}

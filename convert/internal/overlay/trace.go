@@ -30,7 +30,13 @@ type resource struct {
 type step struct {
 	patch         *patch
 	before, after *manifest.Node
-	peers         []*manifest.Node // what the fixes of the resource may depend on
+	peers         []peer
+}
+
+// A peer is an object that the fixes of a resource may depend on, as it is at one step.
+type peer struct {
+	source *manifest.Object
+	state  *manifest.Node
 }
 
 func (res *resource) id() resid.ResId { return res.ids[len(res.ids)-1] }
@@ -106,17 +112,17 @@ func (t tracer) step(p *patch, res *resource, all []*resource) {
 		if s.after, err = t.apply(t.side(p.object), res.state); err != nil {
 			s.after = res.state // the real build fails too, and says why
 		}
-		for _, peer := range all {
-			if t.kinds != nil && peer != res && peer.state != nil && t.consults(res.source, peer.source) {
-				s.peers = append(s.peers, peer.state)
+		for _, other := range all {
+			if t.kinds != nil && other.state != nil && t.consults(res.source, other.source) {
+				s.peers = append(s.peers, peer{other.source, other.state})
 			}
 		}
 	}
 	res.state, res.steps = s.after, append(res.steps, s)
 }
 
-func (r *Repo) consults(o, peer *manifest.Object) bool {
-	return peer.Kind != o.Kind && slices.Contains(r.rules.Consulted, peer.Kind)
+func (r *Repo) consults(o, other *manifest.Object) bool {
+	return other.Kind != o.Kind && slices.Contains(r.rules.Consulted, other.Kind)
 }
 
 // rename does to the resource's identity what a kustomization does.

@@ -1,19 +1,14 @@
 package overlay
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
-
-// The API groups whose objects patch a build after kustomize has made it.
-var deployers = []string{"kustomize.toolkit.fluxcd.io", "argoproj.io"}
 
 // A doubt is a patch that no proof covers.
 type doubt struct {
@@ -42,6 +37,9 @@ func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 		}
 	}
 	for _, k := range inQuestion {
+		for _, patch := range k.encrypted {
+			doubts = append(doubts, doubt{patch: patch, why: "only sops can read or edit it"})
+		}
 		why := "its target may be in a part of the build that berth does not fetch or run"
 		if k.isComponent() && !k.included {
 			why = "no kustomization here uses its component"
@@ -98,71 +96,12 @@ func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
 	return changes
 }
 
-// deployerPatches returns the inline patches of Flux and Argo CD objects: those
-// that were given and, if search is set, all in the repository.
-func (r *Repo) deployerPatches(p *rule.Pass, search bool) (doubts []doubt) {
-	files := slices.Clone(p.Files())
-	if search {
-		isYAML := func(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
-		for _, name := range r.disk.list(r.searched, isYAML) {
-			if f := r.disk.files[name]; f != nil && (f.Role == manifest.Subject || len(f.Builds) > 0) {
-				continue
-			}
-			data, _ := r.disk.bytes(name) // what cannot be read is not deployed either
-			if slices.ContainsFunc(deployers, func(group string) bool { return bytes.Contains(data, []byte(group)) }) {
-				files = append(files, r.disk.manifest(name))
-			}
-		}
-	}
-	for _, f := range files {
-		for _, o := range f.Outline() {
-			if slices.Contains(deployers, o.Kind.Group) && o.Source == nil {
-				o.Load()
-				doubts = append(doubts, r.inlinePatches(o, specPath, "")...)
-			}
-		}
-	}
-	return doubts
-}
-
-func (r *Repo) inlinePatches(o *manifest.Object, at manifest.Path, dir string) (doubts []doubt) {
-	n := o.Get(at)
-	if ref := n.Get("path"); ref.IsString() {
-		dir = r.deployedFolder(o, ref.Text())
-	}
-	for _, e := range entriesIn(o, at) {
-		if e.inline != nil {
-			r.openEntry(e)
-			for _, p := range e.patches {
-				doubts = append(doubts, doubt{p, fmt.Sprintf("%s applies it after the build", o), dir})
-			}
-		}
-	}
-	for _, e := range n.Entries() {
-		if !strings.HasPrefix(e.Key, "patches") {
-			doubts = append(doubts, r.inlinePatches(o, at.Key(e.Key), dir)...)
-		}
-	}
-	for i := range n.Items() {
-		doubts = append(doubts, r.inlinePatches(o, at.Index(i), dir)...)
-	}
-	return doubts
-}
-
-// deployedFolder finds a path that is written from the top of the repository around o.
-func (r *Repo) deployedFolder(o *manifest.Object, ref string) string {
-	for _, root := range r.searched {
-		name := r.disk.resolve(path.Join(root, ref))
-		if _, isDir := r.disk.stat(name); isDir && under(clean(o.File.Path), clean(root)) {
-			return name
-		}
-	}
-	return ""
-}
-
 func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
-	advice := fmt.Sprintf("move it into a kustomization that berth can build, or migrate it by hand and annotate the %s in %s with %s: %s",
+	advice := fmt.Sprintf("migrate it by hand and annotate the %s in %s with %s: %s",
 		cmp.Or(d.patch.entry.owner.Kind.Name, "kustomization"), d.patch.entry.owner.File.Name, rule.IgnoreAnnotation, ruleID)
+	if !d.patch.object.Encrypted() {
+		advice = "move it into a kustomization that berth can build, or " + advice
+	}
 	report := func(o *manifest.Object, at manifest.Path, problem string) {
 		p.Report(d.patch.finding(rule.Finding{
 			Severity: rule.Error, Object: o, At: at, Advice: advice,
@@ -185,7 +124,7 @@ func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
 	m := r.migrate(d.patch.asObject(), nil)
 	if i := slices.IndexFunc(m.findings, func(f rule.Finding) bool { return len(f.Fix) > 0 }); i >= 0 && slices.Contains(r.rules.Standalone, m.object.Kind) {
 		at := pathAt(m.object.Input, m.findings[i].Line)
-		if _, writes := d.patch.lineOf(at); writes && slices.ContainsFunc(m.findings[i].Fix, func(e manifest.Edit) bool { return e.Op == manifest.OpMove }) {
+		if _, writes := d.patch.lineIn(oldSide, nil, at); writes && slices.ContainsFunc(m.findings[i].Fix, func(e manifest.Edit) bool { return e.Op == manifest.OpMove }) {
 			report(nil, at, fmt.Sprintf("sets %s, which must be migrated together with its base", at))
 		}
 	}
@@ -195,13 +134,13 @@ func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
 // an object's namespace, name and labels before they patch it.
 func (p *patch) maySelect(res *resource) bool {
 	target := p.target(oldSide)
-	if !target.IsSet() {
+	if !target.IsSet() && !p.isJSON() {
 		id := idOf(p.object.Input)
-		return id.Kind == res.id().Kind && strings.Contains(id.Name, res.ids[0].Name)
+		return (id.Kind == res.id().Kind || isFilledIn(id.Kind)) && (strings.Contains(id.Name, res.ids[0].Name) || isFilledIn(id.Name))
 	}
 	var loose manifest.Map
 	for _, key := range []string{"group", "version", "kind", "name"} {
-		if name := target.Get(key).Text(); key != "name" || !strings.Contains(name, res.ids[0].Name) {
+		if name := target.Get(key).Text(); !isFilledIn(name) && (key != "name" || !strings.Contains(name, res.ids[0].Name)) {
 			loose = append(loose, manifest.Pair{Key: key, Value: name})
 		}
 	}

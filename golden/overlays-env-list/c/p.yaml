@@ -1,0 +1,15 @@
+apiVersion: org.eclipse.che/v2
+kind: CheCluster
+metadata:
+  name: che
+spec:
+  components:
+    cheServer:
+      deployment:
+        containers:
+        - name: che
+          env:
+          - name: BAR
+            value: x
+  devEnvironments:
+    nodeSelector: null
