@@ -139,7 +139,7 @@ func (m *propertyMigration) reportAuthorization(lists []propertyOutcome) {
 func (m *propertyMigration) comment(s propertySetting) {
 	f := rule.Finding{Severity: rule.Warning, At: s.at}
 	switch p := s.property; {
-	case s.isDeletion():
+	case s.deletes:
 		return
 	case p == nil:
 		right := intendedVariable(s.variable)

@@ -78,11 +78,11 @@ func (mv propertyMove) convert() propertyOutcome {
 	field, lacking := mv.chooseField()
 	mv.field = field
 	switch {
-	case r.value == nil && (!mv.isDeletion() || lacking.stays):
+	case r.value == nil && (!mv.deletes || lacking.stays):
 		return mv.deleteUnset()
 	case lacking.stays:
 		return lacking
-	case mv.isDeletion():
+	case mv.deletes:
 		return mv.carryDeletion()
 	}
 	if r.value == PerUser && mv.Release != 0 && mv.Release < claimBlocksRelease {
@@ -238,7 +238,7 @@ func (mv propertyMove) fix(value *manifest.Node, f rule.Finding) propertyOutcome
 		f.Fix = append(f.Fix, manifest.Move(o, mv.at, to).As(value).Prune(pruneFloor(mv.Cluster, mv.at)))
 	}
 	for _, s := range mv.own {
-		if !s.isDeletion() && (s.indirect || s.value.Text() != mv.value.Text()) {
+		if !s.deletes && (s.indirect || s.value.Text() != mv.value.Text()) {
 			f.Advice = joinClauses(f.Advice, fmt.Sprintf("%s, which this setting overrode, is removed too", s.at))
 		}
 	}
@@ -255,11 +255,11 @@ func (m *propertyMigration) deletions(own settingsOf, except manifest.Path) (edi
 }
 
 func (mv propertyMove) deleteUnset() propertyOutcome {
-	if mv.isDeletion() {
+	if mv.deletes {
 		return propertyOutcome{} // with no field, the property still needs deleting
 	}
 	f := rule.Finding{Message: mv.variable + " has no value, and is removed"}
-	if p := mv.property; p.standing == feedsField && p.merging == mustAgree && mv.field.path != nil {
+	if p := mv.property; p.standing == feedsField && p.merging == mustAgree && mv.field.path != nil && (mv.inEnv || mv.value.IsSet()) {
 		f.Severity, f.Advice = rule.Warning, fmt.Sprintf("it was hiding %s or its default, so make sure that the field is right", mv.field.path)
 	}
 	return mv.fix(nil, f)
@@ -286,7 +286,7 @@ func (mv propertyMove) deleteIfEqual() propertyOutcome {
 	text, typed := strings.TrimSpace(mv.value.Text()), mv.Get(field.path)
 	advice := fmt.Sprintf("%s; if that is what you want, give it this value and run berth again", mv.property.note)
 	switch {
-	case mv.isDeletion():
+	case mv.deletes:
 		return propertyOutcome{}
 	case lacking.stays:
 		return lacking

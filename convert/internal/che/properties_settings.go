@@ -15,12 +15,18 @@ type propertySetting struct {
 	inEnv    bool
 	// indirect marks an env entry with valueFrom.
 	indirect bool
+	// deletes marks a merge patch's way to delete the property.
+	deletes bool
 }
 
 // propertySettings returns the settings of c, the weakest first.
 func propertySettings(c Cluster) (all []propertySetting) {
 	for _, e := range c.Get(c.Layout.Properties).Entries() {
-		all = append(all, propertySetting{variable: e.Key, property: propertyOf(e.Key), at: c.Layout.Properties.Key(e.Key), value: e.Value})
+		all = append(all, propertySetting{
+			variable: e.Key, property: propertyOf(e.Key), at: c.Layout.Properties.Key(e.Key), value: e.Value,
+			// YAML reads Che's NULL, and a blank, as null too; in a whole object they mean "no value".
+			deletes: e.Value.IsNull() && (c.IsPatch() || !isUnsetText(e.Value.NullText())),
+		})
 	}
 	for i, item := range c.Get(c.Layout.ServerEnv).Items() {
 		name := item.Get("name").Text()
@@ -31,9 +37,6 @@ func propertySettings(c Cluster) (all []propertySetting) {
 	}
 	return all
 }
-
-// isDeletion reports whether the setting is a merge patch's way to delete the property.
-func (s propertySetting) isDeletion() bool { return !s.inEnv && s.value.IsNull() }
 
 // settingsOf are all the settings of one property, the weakest first.
 type settingsOf []propertySetting
@@ -52,7 +55,7 @@ func selectSettings(all []propertySetting, name string) (own settingsOf) {
 func (own settingsOf) inForce() (winner propertySetting, rival *propertySetting) {
 	var visible []propertySetting
 	for _, s := range slices.Backward(own) {
-		if !s.isDeletion() && !slices.ContainsFunc(visible, func(v propertySetting) bool { return v.variable == s.variable }) {
+		if !s.deletes && !slices.ContainsFunc(visible, func(v propertySetting) bool { return v.variable == s.variable }) {
 			visible = append(visible, s)
 		}
 	}

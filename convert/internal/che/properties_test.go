@@ -116,6 +116,7 @@ func TestPlacementProperties(t *testing.T) {
 	checkPropertyCases(t, []propertyCase{
 		{name: "JSON selector", props: `SELECTOR: '{"a":"yes"}'`, want: `DE: {nodeSelector: {a: "yes"}}`, says: saying("warning will take effect")},
 		{name: "NULL and empty", props: `SELECTOR: "NULL", TOLERATIONS: ""`, want: " ", says: saying("info no value", "info no value")},
+		{name: "NULL and empty without quotes", props: `SELECTOR: NULL, TOLERATIONS: , CHE_LOG_LEVEL: NULL`, want: " ", says: saying("info no value", "info no value", "info no value")},
 		{name: "NULL leaves the field", props: `SELECTOR: "NULL"`, rest: `DE: {nodeSelector: {a: b}}`, want: `DE: {nodeSelector: {a: b}}`, says: saying("info no value")},
 		{name: "empty field", props: `SELECTOR: a=b`, rest: `DE: {nodeSelector: {}}`, want: `DE: {nodeSelector: {a: b}}`, says: saying("warning will take effect")},
 		{name: "same meaning", props: `TOLERATIONS: '[{"key":"a"},{"key":"b"}]'`, rest: `DE: {tolerations: [{key: b, operator: Equal}, {key: a}]}`,
