@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -42,6 +43,8 @@ type builder struct {
 	// bare leaves out the steps that fail when they name a missing object.
 	bare    bool
 	matched map[*patch]bool
+	// invalid is why a kustomization cannot be read; kustomize would call it missing.
+	invalid error
 }
 
 func (b *builder) build(k *kustomization) (objects []*manifest.Node, err error) {
@@ -62,7 +65,7 @@ func (b *builder) build(k *kustomization) (objects []*manifest.Node, err error) 
 		}
 		return nil
 	})
-	return objects, err
+	return objects, cmp.Or(b.invalid, err)
 }
 
 func toKustomize(name string) string { return filepath.FromSlash(path.Join("/", name)) }
@@ -75,7 +78,11 @@ func (b *builder) ReadFile(name string) ([]byte, error) {
 		if filepath.Base(name) != names[0] {
 			return nil, fs.ErrNotExist
 		}
-		return b.offline(k)
+		data, err := b.offline(k)
+		if err != nil {
+			b.invalid = fmt.Errorf("%s: %w", k.object.File.Name, err)
+		}
+		return data, err
 	}
 	if slices.Contains(names, filepath.Base(name)) {
 		return nil, fs.ErrNotExist // one that we could not read has not been made safe

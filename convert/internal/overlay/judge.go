@@ -38,7 +38,9 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 		}
 		for _, f := range rule.Run(judge, index.Build(k.dir, objects), all) {
 			if res := resources[f.Object]; res != nil {
-				f = res.place(f)
+				if f = res.place(f); f.File.Role != manifest.Subject && res.source.File.Role != manifest.Subject {
+					continue
+				}
 				v := verdict{f.Object, f.File, f.Line, f.Message}
 				if builds[v] = append(builds[v], k.name); len(builds[v]) == 1 {
 					findings = append(findings, f)
@@ -78,6 +80,11 @@ func (res *resource) standIn() *manifest.Object {
 	}
 	o := res.source.As(res.state)
 	for _, s := range res.steps {
+		if o.File.Role == manifest.Outside && s.patch.home().Role == manifest.Subject {
+			// What a given patch makes of it is judged, though its base was not given.
+			given := *o.File
+			given.Role, o.File = manifest.Subject, &given
+		}
 		if s.patch.object.Changed() {
 			o.Edits = slices.Concat(o.Edits, s.patch.writes(s.before))
 		}
@@ -101,11 +108,14 @@ func (p *patch) writes(state *manifest.Node) (edits []manifest.Edit) {
 	return edits
 }
 
-// place moves a finding on a stand-in to the last patch that writes its field.
+// place moves a finding on a stand-in to the last patch that writes its field or,
+// if the base was not given, a part of it.
 func (res *resource) place(f rule.Finding) rule.Finding {
-	f.Object = res.source
+	f.Object, f.File = res.source, res.source.File
+	isGiven := f.File.Role == manifest.Subject
 	for _, s := range res.steps {
-		if line, writes := s.patch.lineIn(newSide, s.before, f.At); writes && len(f.At) > 1 && !s.before.Get(f.At...).Equal(s.after.Get(f.At...)) {
+		line, writes := s.patch.lineIn(newSide, s.before, f.At)
+		if (writes || !isGiven) && len(f.At) > 1 && !s.before.Get(f.At...).Equal(s.after.Get(f.At...)) {
 			f.File, f.Line = s.patch.home(), s.patch.homeLine(line)
 		}
 	}

@@ -22,7 +22,7 @@ type kustomization struct {
 	resources  []reference
 	components []reference
 	entries    []*entry // in the order in which kustomize applies them
-	encrypted  []*patch // left out of entries, as only sops can read or edit them
+	doubts     []doubt  // the patches in the parts that are left out
 	plugins    []string // the files of generators and transformers
 	leftOut    []omission
 }
@@ -181,11 +181,12 @@ func (r *Repo) open(k *kustomization) {
 		r.openEntry(e)
 		encrypted := slices.ContainsFunc(e.patches, func(p *patch) bool { return p.object.Encrypted() })
 		if encrypted {
-			k.encrypted = append(k.encrypted, e.patches...)
+			k.doubt(e, "only sops can read or edit it")
 			k.omit(e.at, "a SOPS patch")
 		}
 		return encrypted
 	})
+	r.openTransformers(k)
 }
 
 func (r *Repo) openEntry(e *entry) {

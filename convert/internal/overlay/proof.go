@@ -127,9 +127,9 @@ func (pr *proof) hasReplacementFor(kinds []manifest.Kind) (found bool) {
 func (pr *proof) brief(err error) string {
 	text, _, _ := strings.Cut(err.Error(), "\n")
 	if i := strings.LastIndex(text, "': "); i >= 0 && strings.HasPrefix(text, "accumulating") {
-		text = text[i+3:]
+		text = strings.TrimSuffix(text[i+3:], `"`)
 	}
-	text = strings.ReplaceAll(strings.TrimSuffix(text, `"`), `\"`, `"`)
+	text = strings.ReplaceAll(text, `\"`, `"`)
 	if i := strings.IndexByte(text, '{'); i >= 0 {
 		text = text[:i] + "..."
 	}

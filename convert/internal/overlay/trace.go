@@ -118,6 +118,11 @@ func (t tracer) step(p *patch, res *resource, all []*resource) {
 			}
 		}
 	}
+	if name := s.after.Get("metadata", "name"); name.IsSet() && !name.Equal(s.before.Get("metadata", "name")) {
+		id := res.id()
+		id.Name = name.Text()
+		res.ids = append(res.ids, id)
+	}
 	res.state, res.steps = s.after, append(res.steps, s)
 }
 

@@ -18,6 +18,56 @@ type doubt struct {
 	dir string
 }
 
+func (k *kustomization) doubt(e *entry, why string) {
+	for _, p := range e.patches {
+		k.doubts = append(k.doubts, doubt{patch: p, why: why})
+	}
+}
+
+// openTransformers finds the patches in the transformers that the proof leaves
+// out, such as those in a folder of their own.
+func (r *Repo) openTransformers(k *kustomization) {
+	var files []*manifest.File
+	for _, item := range k.object.Root.Get("transformers").Items() {
+		if r.isBuiltin(k, item.Text()) {
+			continue
+		}
+		if name := r.localFile(k, item.Text()); name != "" {
+			files = append(files, r.disk.manifest(name))
+		}
+		r.byDir[r.disk.locate(k.dir, item.Text())].walk(func(folder *kustomization) {
+			r.open(folder)
+			files = append(files, folder.resourceFiles()...)
+		})
+	}
+	for _, f := range slices.DeleteFunc(files, func(f *manifest.File) bool { return f == nil }) {
+		for _, o := range f.Objects() {
+			for _, e := range r.transformerEntries(k, o) {
+				r.openEntry(e)
+				k.doubt(e, "its transformer is left out of "+k.name)
+			}
+		}
+	}
+}
+
+// transformerEntries returns the patches of o, if it configures one of kustomize's patch transformers.
+func (r *Repo) transformerEntries(k *kustomization, o *manifest.Object) (entries []*entry) {
+	if o.APIVersion != "builtin" || !strings.HasPrefix(o.Kind.Name, "Patch") {
+		return nil
+	}
+	for _, key := range []string{"patch", "patches", "jsonOp"} {
+		if o.Root.Get(key).IsString() {
+			entries = append(entries, &entry{owner: o, inline: manifest.Path{key}})
+		}
+	}
+	for _, ref := range slices.Concat(o.Root.Get("paths").Items(), []*manifest.Node{o.Root.Get("path")}) {
+		if name := r.localFile(k, ref.Text()); name != "" {
+			entries = append(entries, &entry{owner: o, path: name})
+		}
+	}
+	return entries
+}
+
 // checkUnproven reports each patch outside the proofs that may touch a changed field.
 func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 	changed := r.changedResources(p)
@@ -37,9 +87,7 @@ func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 		}
 	}
 	for _, k := range inQuestion {
-		for _, patch := range k.encrypted {
-			doubts = append(doubts, doubt{patch: patch, why: "only sops can read or edit it"})
-		}
+		doubts = append(doubts, k.doubts...)
 		why := "its target may be in a part of the build that berth does not fetch or run"
 		if k.isComponent() && !k.included {
 			why = "no kustomization here uses its component"
