@@ -18,10 +18,14 @@ type nodeScan struct {
 
 func scanObject(o *manifest.Object) []mention {
 	var s nodeScan
-	if o.Kind != (manifest.Kind{}) {
-		s.skip = append(s.skip, o.Root.Get("metadata"), o.Root.Get("status"))
-	}
 	c, isCluster := AsCluster(o)
+	root := o.Root
+	if !isCluster {
+		root = o.Input // the lines inside a rewritten inline patch are not the input's
+	}
+	if o.Kind != (manifest.Kind{}) {
+		s.skip = append(s.skip, root.Get("metadata"), root.Get("status"))
+	}
 	if isCluster && o.File.Form == manifest.Plain && !o.File.Patch && !o.Encrypted() {
 		// Their JAVA_OPTS may still set a property with -D.
 		for _, setting := range propertySettings(c) {
@@ -30,7 +34,7 @@ func scanObject(o *manifest.Object) []mention {
 			}
 		}
 	}
-	s.walk(o.Root)
+	s.walk(root)
 	if isCluster {
 		// The dashboard and the registries read variables of the same names.
 		s.found = slices.DeleteFunc(s.found, func(m mention) bool { return m.common && isOtherComponent(m.at) })
