@@ -76,7 +76,8 @@ func (pr *proof) isLeftAlone(res *resource) bool {
 		changed = changed || s.patch.object.Changed()
 	}
 	// A class that is split is not itself changed.
-	return outside && !changed && !(res.source.Kind == rule.StorageClass && res.source.File.Changed())
+	isSplit := res.source.Kind == rule.StorageClass && res.source.File.Changed()
+	return outside && !changed && !isSplit
 }
 
 func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
