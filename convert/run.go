@@ -167,9 +167,15 @@ func (a *attempt) id(o *manifest.Object) objectID {
 // holdBack notes the objects with an error, and reports whether there is a new
 // one among them, so that the attempt must be made again.
 func (a *attempt) holdBack() (again bool) {
+	failed := slices.Clone(a.repo.Suspects)
 	for _, f := range a.findings {
-		if f.Severity == rule.Error && f.Object != nil && !a.holds(f.Object) {
-			a.held[a.id(f.Object)], again = true, true
+		if f.Severity == rule.Error && f.Object != nil {
+			failed = append(failed, f.Object)
+		}
+	}
+	for _, o := range failed {
+		if !a.holds(o) {
+			a.held[a.id(o)], again = true, true
 		}
 	}
 	return again

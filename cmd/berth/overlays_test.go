@@ -125,3 +125,41 @@ func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 	}
 	berth("", "migrate", "--write", ".").expect(t, 0, "4 overlays proven", "4 files written")
 }
+
+// The fixtures are full of patches that cannot be proven, but none of them
+// applies to these paths.
+func TestPatchesElsewhereInTheRepositoryAreNoAlarm(t *testing.T) {
+	files := tree{}
+	for _, dir := range []string{"fixtures", "golden"} {
+		for name, text := range readTree(t, filepath.Join(repoRoot, dir)) {
+			files[dir+"/"+name] = text
+		}
+	}
+	files.enter(t)
+	must(t, os.Mkdir(".git", 0o755))
+	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays-merge-patch"} {
+		berth("", "migrate", "fixtures/"+path).expect(t, 0, " 0 errors")
+	}
+}
+
+func TestARemoteBaseMayBeThisRepository(t *testing.T) {
+	for url, code := range map[string]int{"https://git.example.invalid/che.git//base?ref=main": 1, "https://git.example.invalid/che.git//other": 0} {
+		_, dir := enterRepository(t, "overlays-left-out")
+		tree{"far/kustomization.yaml": "resources: [\"" + url + "\"]\npatches:\n- target: {kind: CheCluster}\n" +
+			"  patch: '[{\"op\": \"add\", \"path\": \"/spec/devEnvironments\", \"value\": {}}]'\n"}.write(t, dir)
+		berth("", "migrate", "base").expect(t, code)
+	}
+}
+
+func TestKeepGoingPassesAnOverlayThatWouldNotBuild(t *testing.T) {
+	files, dir := enterRepository(t, "overlays-keep-going")
+	files["prod/kustomization.yaml"] = "resources: [../base]\ntransformers: [drop.yaml]\n"
+	files["prod/drop.yaml"] = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: drop}\ntarget: {kind: CheCluster}\n" +
+		"patch: '[{\"op\": \"remove\", \"path\": \"/spec/components\"}]'\n"
+	files.write(t, dir)
+	must(t, os.Remove("prod/pool.yaml"))
+	berth("", "migrate", "--write", "--keep-going", ".").expect(t, 1, "would no longer build", "1 file written")
+	if after := readTree(t, dir); after["other/che.yaml"] == files["other/che.yaml"] {
+		t.Error("the unrelated file was not migrated")
+	}
+}

@@ -47,6 +47,19 @@ type builder struct {
 	invalid error
 }
 
+// newBuilder starts on the old sources.
+func (r *Repo) newBuilder(k *kustomization) *builder {
+	b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: map[*patch]bool{}}
+	for _, side := range []side{newSide, oldSide} {
+		for _, res := range (tracer{r, side, r.rules.Edited}).trace(k, nil) {
+			for _, s := range res.steps {
+				b.matched[s.patch] = true
+			}
+		}
+	}
+	return b
+}
+
 func (b *builder) build(k *kustomization) (objects []*manifest.Node, err error) {
 	b.FileSystem = filesys.MakeFsInMemory()
 	options := krusty.MakeDefaultOptions()

@@ -16,7 +16,7 @@ func (r *Repo) Builds() (builds []Build) {
 			continue
 		}
 		build := Build{Name: r.disk.name(k.dir)}
-		b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: r.matchedIn(k)}
+		b := r.newBuilder(k)
 		if before, err := b.build(k); err == nil {
 			b.side, b.edited = newSide, true
 			if after, err := b.build(k); err == nil {
@@ -26,19 +26,6 @@ func (r *Repo) Builds() (builds []Build) {
 		builds = append(builds, build)
 	}
 	return builds
-}
-
-// matchedIn returns the patches that have a target in k.
-func (r *Repo) matchedIn(k *kustomization) map[*patch]bool {
-	matched := map[*patch]bool{}
-	for _, side := range []side{newSide, oldSide} {
-		for _, res := range (tracer{r, side, r.rules.Edited}).trace(k, nil) {
-			for _, s := range res.steps {
-				matched[s.patch] = true
-			}
-		}
-	}
-	return matched
 }
 
 func listFile(objects []*manifest.Node) *manifest.File {

@@ -13,7 +13,9 @@ import (
 )
 
 // The API groups whose objects patch a build after kustomize has made it.
-var deployers = []string{"kustomize.toolkit.fluxcd.io", "argoproj.io"}
+var deployers = []string{flux, "argoproj.io"}
+
+const flux = "kustomize.toolkit.fluxcd.io"
 
 // deployerPatches returns the patches that Flux and Argo CD objects apply: of those
 // that were given and, if search is set, all in the repository.
@@ -39,7 +41,7 @@ func (r *Repo) deployerPatches(p *rule.Pass, search bool) (doubts []doubt) {
 		for _, o := range f.Outline() {
 			if slices.Contains(deployers, o.Kind.Group) && o.Source == nil {
 				o.Load()
-				doubts = append(doubts, r.inlinePatches(o, specPath, "")...)
+				doubts = append(doubts, r.inlinePatches(o, specPath, nil)...)
 			}
 		}
 	}
@@ -50,10 +52,10 @@ func namesDeployer(data []byte) bool {
 	return slices.ContainsFunc(deployers, func(group string) bool { return bytes.Contains(data, []byte(group)) })
 }
 
-func (r *Repo) inlinePatches(o *manifest.Object, at manifest.Path, dir string) (doubts []doubt) {
+func (r *Repo) inlinePatches(o *manifest.Object, at manifest.Path, source *manifest.Node) (doubts []doubt) {
 	n := o.Get(at)
 	if ref := n.Get("path"); ref.IsString() {
-		dir = r.deployedFolder(o, ref.Text())
+		source = ref
 	}
 	entries := slices.DeleteFunc(entriesIn(o, at), func(e *entry) bool { return e.inline == nil })
 	for _, e := range entries {
@@ -61,27 +63,41 @@ func (r *Repo) inlinePatches(o *manifest.Object, at manifest.Path, dir string) (
 			e.patches = []*patch{{entry: e, object: anyPatch()}}
 		}
 	}
+	dir := ""
+	if len(entries) > 0 || n.Get("components").IsList() {
+		dir = r.deployedFolder(o, source.Text())
+	}
 	for _, ref := range n.Get("components").Items() {
-		// One that no kustomization includes is in doubt anyway.
-		if k := r.byDir[r.disk.locate(dir, ref.Text())]; dir != "" && k != nil && k.included {
+		// A given one that no kustomization includes is in doubt anyway.
+		if k := r.byDir[r.disk.locate(dir, ref.Text())]; dir != "" && k != nil && (k.included || !k.reaches(r.isGiven)) {
 			k.walk(func(k *kustomization) {
 				r.open(k)
 				entries = append(entries, k.entries...)
 			})
 		}
 	}
+	reaches := func(c change) bool {
+		switch {
+		case dir == "":
+			// It deploys another repository, unless it was given along with the object.
+			return o.File.Role == manifest.Subject
+		case c.build == nil && o.Kind.Group != flux:
+			return false // Argo CD patches only kustomizations
+		}
+		return under(c.dir, dir)
+	}
 	for _, e := range entries {
 		for _, p := range e.patches {
-			doubts = append(doubts, doubt{p, fmt.Sprintf("%s applies it after the build", o), dir})
+			doubts = append(doubts, doubt{p, fmt.Sprintf("%s applies it after the build", o), reaches})
 		}
 	}
 	for _, e := range n.Entries() {
 		if !strings.HasPrefix(e.Key, "patches") {
-			doubts = append(doubts, r.inlinePatches(o, at.Key(e.Key), dir)...)
+			doubts = append(doubts, r.inlinePatches(o, at.Key(e.Key), source)...)
 		}
 	}
 	for i := range n.Items() {
-		doubts = append(doubts, r.inlinePatches(o, at.Index(i), dir)...)
+		doubts = append(doubts, r.inlinePatches(o, at.Index(i), source)...)
 	}
 	return doubts
 }
@@ -93,12 +109,25 @@ func anyPatch() *manifest.Object {
 	return f.Objects()[0]
 }
 
-// deployedFolder finds a path that is written from the top of the repository around o.
+// deployedFolder finds a path that is written from the top of the repository
+// around o, or returns "". Of a templated path it finds the fixed part. The top
+// may be below the root, if one repository is kept inside another.
 func (r *Repo) deployedFolder(o *manifest.Object, ref string) string {
-	for _, root := range r.searched {
-		name := r.disk.resolve(path.Join(root, ref))
-		if _, isDir := r.disk.stat(name); isDir && under(clean(o.File.Path), clean(root)) {
-			return name
+	steps := strings.Split(ref, "/")
+	if i := slices.IndexFunc(steps, func(step string) bool { return isFilledIn(step) || strings.Contains(step, "{{") }); i >= 0 {
+		ref = strings.Join(steps[:i], "/")
+	}
+	for _, top := range r.searched {
+		top = clean(top)
+		if !under(clean(o.File.Path), top) {
+			continue
+		}
+		for _, step := range strings.Split(relative(top, clean(o.File.Path)), "/") {
+			name := r.disk.resolve(path.Join(top, ref))
+			if _, isDir := r.disk.stat(name); isDir {
+				return name
+			}
+			top = path.Join(top, step)
 		}
 	}
 	return ""

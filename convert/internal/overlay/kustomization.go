@@ -140,9 +140,13 @@ func (r *Repo) localFile(k *kustomization, ref string) string {
 	return name
 }
 
+func isRemote(ref string) bool {
+	return strings.Contains(ref, ":") || strings.HasPrefix(ref, "github.com/")
+}
+
 // describeMissing leaves out the parts of a URL that may hold credentials.
 func describeMissing(ref string) string {
-	if !strings.Contains(ref, ":") && !strings.HasPrefix(ref, "github.com/") {
+	if !isRemote(ref) {
 		return ref + " (missing or unreadable)"
 	}
 	ref, _, _ = strings.Cut(ref, "?")

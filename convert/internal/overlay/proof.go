@@ -19,13 +19,12 @@ func Proof(r *Repo) rule.Rule {
 		Doc:     "Prove with kustomize that each overlay keeps its meaning.",
 		Default: "proves",
 		Run: func(p *rule.Pass) {
-			var unproven []*patch
 			for _, k := range r.all {
 				if !k.isComponent() && k.reaches(r.isChanged) {
-					unproven = append(unproven, r.prove(p, k)...)
+					r.prove(p, k)
 				}
 			}
-			r.checkUnproven(p, unproven)
+			r.checkUnproven(p)
 		},
 	}
 }
@@ -53,22 +52,18 @@ func (res *resource) key() objectKey {
 	return objectKey{id.Group, id.Kind, id.Namespace, id.Name}
 }
 
-// prove returns the patches of k if it cannot be built.
-func (r *Repo) prove(p *rule.Pass, k *kustomization) (unproven []*patch) {
+func (r *Repo) prove(p *rule.Pass, k *kustomization) {
 	pr := &proof{Repo: r, pass: p, k: k, resources: map[objectKey]*resource{}, aliases: map[objectKey]*resource{}, ok: true}
-	b := &builder{Repo: r, side: oldSide, partial: k.isPartial(), matched: map[*patch]bool{}}
 	for _, side := range []side{newSide, oldSide} {
 		for _, res := range (tracer{r, side, r.rules.Edited}).trace(k, nil) {
 			if r.failed[res.source] && !r.rules.Held(res.source) {
-				return nil // that error stops the run, or starts it over
+				return // that error stops the run, or starts it over
 			}
 			pr.resources[res.key()] = res
-			for _, s := range res.steps {
-				b.matched[s.patch] = true
-			}
 		}
 	}
 
+	b := r.newBuilder(k)
 	oldBuild, err := b.build(k)
 	if err != nil && b.partial && !pr.hasReplacementFor(r.rules.Edited) {
 		b.bare = true
@@ -80,12 +75,12 @@ func (r *Repo) prove(p *rule.Pass, k *kustomization) (unproven []*patch) {
 			Message: fmt.Sprintf("%s is not proven, as it does not build even before the migration: %s", k.name, pr.brief(err)),
 			Advice:  "compare its builds yourself, or mend it and run berth again",
 		})
-		k.walk(func(k *kustomization) {
-			for _, e := range k.entries {
-				unproven = append(unproven, e.patches...)
+		k.walk(func(inner *kustomization) {
+			for _, e := range inner.entries {
+				k.doubt(e, "its kustomization does not build")
 			}
 		})
-		return unproven
+		return
 	}
 	b.side, b.edited = newSide, true
 	if newBuild, err := b.build(k); err != nil {
@@ -107,7 +102,6 @@ func (r *Repo) prove(p *rule.Pass, k *kustomization) (unproven []*patch) {
 	if pr.ok {
 		r.Proven++
 	}
-	return nil
 }
 
 func (pr *proof) hasReplacementFor(kinds []manifest.Kind) (found bool) {
@@ -151,6 +145,11 @@ func (pr *proof) fail(res *resource, f rule.Finding) {
 // failWhole reports an error that cannot be pinned on one object.
 func (pr *proof) failWhole(message, advice string) {
 	pr.ok, pr.Disproven = false, true
+	for _, res := range pr.resources {
+		if res.isChanged() {
+			pr.Suspects = append(pr.Suspects, res.source)
+		}
+	}
 	pr.pass.Report(rule.Finding{Severity: rule.Error, File: pr.k.object.File, Line: pr.k.object.Line(nil), Message: message, Advice: advice})
 }
 

@@ -70,14 +70,11 @@ func (pr *proof) isLeftAlone(res *resource) bool {
 	if pr.rules.Held(res.source) || res.source.Encrypted() {
 		return true
 	}
-	outside, changed := res.source.File.Role != manifest.Subject, res.source.Changed()
-	for _, s := range res.steps {
-		outside = outside || s.patch.home().Role != manifest.Subject
-		changed = changed || s.patch.object.Changed()
-	}
+	outside := res.source.File.Role != manifest.Subject ||
+		slices.ContainsFunc(res.steps, func(s step) bool { return s.patch.home().Role != manifest.Subject })
 	// A class that is split is not itself changed.
 	isSplit := res.source.Kind == rule.StorageClass && res.source.File.Changed()
-	return outside && !changed && !isSplit
+	return outside && !res.isChanged() && !isSplit
 }
 
 func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {

@@ -36,6 +36,8 @@ type Repo struct {
 	Proven int
 	// Disproven is set once a build has been found to lose its meaning.
 	Disproven bool
+	// Suspects are the changed objects of the builds with an error that names no object.
+	Suspects []*manifest.Object
 
 	disk     *disk
 	searched []string

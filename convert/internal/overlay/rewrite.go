@@ -185,13 +185,13 @@ func (w *rewriter) passOn(res *resource, s step, given bool) {
 		if known && (!writes || after.object.Input.Get(path...).IsMap()) || !given && !isError(f) {
 			continue
 		}
-		if len(f.Fix) > 0 && !isError(f) {
-			if !w.rewritten[s.patch.object] {
-				continue
-			}
+		switch isFix := len(f.Fix) > 0 && !isError(f); {
+		case isFix && w.rewritten[s.patch.object]:
 			w.explained[s.patch.object] = true
 			f.Fix = []manifest.Edit{{Object: res.source}}
-		} else {
+		case isFix && (writes || !res.source.Changed()):
+			continue // it is held back, or not due
+		default:
 			f.Fix = nil
 		}
 		f.Object, f.File, f.Line = res.source, s.patch.home(), s.patch.homeLine(line)

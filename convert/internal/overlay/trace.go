@@ -41,6 +41,11 @@ type peer struct {
 
 func (res *resource) id() resid.ResId { return res.ids[len(res.ids)-1] }
 
+// isChanged reports whether the run has edited the source or one of its patches.
+func (res *resource) isChanged() bool {
+	return res.source.Changed() || slices.ContainsFunc(res.steps, func(s step) bool { return s.patch.object.Changed() })
+}
+
 func idOf(n *manifest.Node) resid.ResId {
 	group, version := resid.ParseGroupVersion(n.Get("apiVersion").Text())
 	return resid.NewResIdWithNamespace(resid.NewGvk(group, version, n.Get("kind").Text()),

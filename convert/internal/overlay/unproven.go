@@ -3,6 +3,7 @@ package overlay
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,14 +15,19 @@ import (
 type doubt struct {
 	patch *patch
 	why   string
-	// dir, if known, is the folder whose objects it patches.
-	dir string
+	// reaches reports whether the patch may be applied to a changed object.
+	reaches func(change) bool
 }
 
 func (k *kustomization) doubt(e *entry, why string) {
 	for _, p := range e.patches {
-		k.doubts = append(k.doubts, doubt{patch: p, why: why})
+		k.doubts = append(k.doubts, doubt{p, why, k.isInBuildOf})
 	}
+}
+
+func (k *kustomization) isInBuildOf(c change) (found bool) {
+	c.build.walk(func(inner *kustomization) { found = found || inner == k })
+	return found
 }
 
 // openTransformers finds the patches in the transformers that the proof leaves
@@ -69,38 +75,28 @@ func (r *Repo) transformerEntries(k *kustomization, o *manifest.Object) (entries
 }
 
 // checkUnproven reports each patch outside the proofs that may touch a changed field.
-func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
+func (r *Repo) checkUnproven(p *rule.Pass) {
 	changed := r.changedResources(p)
 	var doubts []doubt
-	for _, patch := range unbuilt {
-		doubts = append(doubts, doubt{patch: patch, why: "its kustomization does not build"})
-	}
-	inQuestion := r.all
-	if len(changed) > 0 {
-		// A part that another kustomization leaves out may be a changed base, named by its URL.
-		inQuestion = slices.Concat(r.all, r.strays)
-		for _, k := range r.strays {
-			if k.isPartial() || k.isComponent() && !k.included {
-				k.walk(r.open)
-				tracer{r, oldSide, []manifest.Kind{}}.trace(k, nil)
-			}
+	for _, k := range r.all {
+		doubts = append(doubts, k.doubts...)
+		if k.isComponent() && !k.included {
+			doubts = append(doubts, k.unmatched("no kustomization here uses its component", func(c change) bool { return c.build != nil })...)
 		}
 	}
-	for _, k := range inQuestion {
-		doubts = append(doubts, k.doubts...)
-		why := "its target may be in a part of the build that berth does not fetch or run"
-		if k.isComponent() && !k.included {
-			why = "no kustomization here uses its component"
-		} else if !r.mayPatchOmission(k) {
+	for _, k := range slices.Concat(r.all, r.strays) {
+		urls := r.omissionsUnder(k)
+		reaches := func(c change) bool {
+			return slices.ContainsFunc(urls, func(url string) bool { return r.mayBeAt(url, c.dir) })
+		}
+		if urls == nil || !k.reaches(r.isGiven) && !slices.ContainsFunc(changed, reaches) {
 			continue
 		}
-		for _, e := range k.entries {
-			for _, patch := range e.patches {
-				if !patch.matched {
-					doubts = append(doubts, doubt{patch: patch, why: why})
-				}
-			}
+		if !k.opened {
+			k.walk(r.open)
+			tracer{r, oldSide, []manifest.Kind{}}.trace(k, nil)
 		}
+		doubts = append(doubts, k.unmatched("its target may be in a part of the build that berth does not fetch or run", reaches)...)
 	}
 	for _, d := range append(doubts, r.deployerPatches(p, len(changed) > 0)...) {
 		if !p.Ignores(d.patch.entry.owner) {
@@ -109,26 +105,61 @@ func (r *Repo) checkUnproven(p *rule.Pass, unbuilt []*patch) {
 	}
 }
 
-// mayPatchOmission reports whether k is applied to a part that is left out.
-func (r *Repo) mayPatchOmission(k *kustomization) bool {
-	if !k.isComponent() {
-		return k.isPartial()
+// unmatched puts in doubt the patches of k that have no target on the disk.
+func (k *kustomization) unmatched(why string, reaches func(change) bool) (doubts []doubt) {
+	for _, e := range k.entries {
+		for _, p := range e.patches {
+			if !p.matched {
+				doubts = append(doubts, doubt{p, why, reaches})
+			}
+		}
 	}
-	return slices.ContainsFunc(slices.Concat(r.all, r.strays), func(outer *kustomization) bool {
-		return slices.ContainsFunc(outer.components, func(ref reference) bool { return ref.inner == k }) && r.mayPatchOmission(outer)
+	return doubts
+}
+
+// omissionsUnder returns the references of the left-out parts that the patches of k apply to.
+func (r *Repo) omissionsUnder(k *kustomization) (refs []string) {
+	k.walk(func(k *kustomization) {
+		for _, o := range k.leftOut {
+			refs = append(refs, k.object.Get(o.at).Text())
+		}
 	})
+	if k.isComponent() {
+		for _, outer := range slices.Concat(r.all, r.strays) {
+			if slices.ContainsFunc(outer.components, func(ref reference) bool { return ref.inner == k }) {
+				refs = append(refs, r.omissionsUnder(outer)...)
+			}
+		}
+	}
+	return refs
+}
+
+// mayBeAt reports whether a URL may name a file or folder of this very repository.
+func (r *Repo) mayBeAt(url, name string) bool {
+	if !isRemote(url) {
+		return false
+	}
+	url, _, _ = strings.Cut(url, "?")
+	tail := path.Base(name)
+	for _, root := range r.searched {
+		if under(name, clean(root)) {
+			tail = relative(clean(root), name)
+		}
+	}
+	return tail == "." || strings.HasSuffix(path.Clean(url), "/"+tail)
 }
 
 // A change is an object that the run changes, as one build or file had it.
 type change struct {
 	*resource
-	dir string // of its build, or its file
+	build *kustomization // nil for a file that is applied as it is
+	dir   string         // of its build, or its file
 }
 
 func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
 	for _, o := range p.Changed() {
 		if o.Source == nil && len(o.File.Builds) == 0 {
-			changes = append(changes, change{newResource(o, o.Input), clean(o.File.Path)})
+			changes = append(changes, change{newResource(o, o.Input), nil, clean(o.File.Path)})
 		}
 	}
 	for _, k := range r.all {
@@ -136,8 +167,8 @@ func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
 			continue
 		}
 		for _, res := range (tracer{r, oldSide, r.rules.Edited}).trace(k, nil) {
-			if res.state != nil && (res.source.Changed() || slices.ContainsFunc(res.steps, func(s step) bool { return s.patch.object.Changed() })) {
-				changes = append(changes, change{res, k.dir})
+			if res.state != nil && res.isChanged() {
+				changes = append(changes, change{res, k, k.dir})
 			}
 		}
 	}
@@ -158,7 +189,7 @@ func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
 	}
 	found := false
 	for _, c := range changes {
-		if d.dir != "" && !under(c.dir, d.dir) || !d.patch.maySelect(c.resource) {
+		if !d.reaches(c) || !d.patch.maySelect(c.resource) {
 			continue
 		}
 		if at, touches := r.touches(d.patch, c.resource); touches {
