@@ -99,6 +99,9 @@ func (d *document) parse(text string) (*Node, *SyntaxError) {
 	case !d.isJSON && isMarker(text[source(text).skipBlank(0):], "..."):
 		return nil, nil
 	case !d.isJSON:
+		if root := parsePlain(text, d.line); root != nil {
+			return root, nil
+		}
 		return parseYAML(text, d.line)
 	case !json.Valid([]byte(text[valueStart(text):])):
 		return nil, &SyntaxError{Line: d.line, Message: "not valid JSON"}

@@ -33,6 +33,24 @@ func IsPlaceholder(s string) bool {
 	return s != "" && placeholder.FindString(s) == s
 }
 
+// plainKind returns the type that kubectl gives an unquoted scalar.
+func plainKind(s string) nodeKind {
+	if len(s) <= len("false") {
+		if _, isBool := booleans[s]; isBool {
+			return boolKind
+		}
+	} else if s[0] > '9' {
+		return stringKind // too long for a null, and no number
+	}
+	switch (&yaml.Node{Kind: yaml.ScalarNode, Value: s}).ShortTag() {
+	case yaml.NodeTagNull:
+		return nullKind
+	case yaml.NodeTagInt, yaml.NodeTagFloat:
+		return numberKind
+	}
+	return stringKind
+}
+
 // canonical returns a scalar in the one spelling that JSON has for it.
 func (n *Node) canonical() string {
 	switch n.kind {
@@ -74,7 +92,7 @@ func safePlain(s string, inFlow bool) bool {
 	if _, isBool := booleans[s]; isBool || s == "" || s == "=" || s == "<<" {
 		return false
 	}
-	if strings.ContainsAny(s[:1], "-?:,[]{}#&*!|>'\"%@` .+") || strings.ContainsAny(s[len(s)-1:], ": ") {
+	if last := s[len(s)-1]; last == ':' || last == ' ' || strings.IndexByte("-?:,[]{}#&*!|>'\"%@` .+", s[0]) >= 0 {
 		return false
 	}
 	// A placeholder may be replaced by a number, and "{{" would make the file a template.
@@ -86,6 +104,10 @@ func safePlain(s string, inFlow bool) bool {
 	if inFlow && strings.ContainsAny(s, ",[]{}:?") {
 		return false
 	}
+	if s[0] > '9' {
+		return plainKind(s) == stringKind
+	}
+	// Some readers also know dates and numbers such as 1:20.
 	asPlain := yaml.Node{Kind: yaml.ScalarNode, Value: s}
 	return asPlain.ShortTag() == yaml.NodeTagString && !sexagesimal.MatchString(s)
 }

@@ -5,57 +5,66 @@ import (
 	"strings"
 )
 
-// outline returns the type of a document without parsing it, if it is written
-// in the plainest block YAML, which surely does parse. For anything else ok is
-// false, so putting off a parse never hides a syntax error.
-func outline(text string) (t typeMeta, ok bool) {
-	var levels []level
+// A plainLine is a line of block YAML with a dash, a key or both. Each depth
+// counts the collections around that part, and is 0 where the line lacks it.
+type plainLine struct {
+	number              int // from 0
+	dashDepth, keyDepth int
+	dash, start, rest   int // the offsets of the dash, the key and the value
+	key                 string
+	value               string // as written, without a comment; "" if it follows below
+}
+
+// scanPlain visits the lines of a document, and reports whether it is written
+// in the plainest block YAML, which surely parses, and visit accepted them all.
+// Most manifests are, and this is many times as fast as the YAML library.
+func scanPlain(text string, visit func(plainLine) bool) (ok bool) {
+	levels := make([]level, 0, 16)
 	open := true // the last key or dash still lacks its value
 	blockOwner, blockIndent := -1, 0
-	for line := range strings.Lines(strings.TrimPrefix(strings.TrimPrefix(text, "---\n"), "---\r\n")) {
+	next, number := 0, -1
+	for line := range strings.Lines(text) {
+		offset := next
+		next, number = next+len(line), number+1
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		rest := strings.TrimLeft(line, " ")
 		column := len(line) - len(rest)
 		switch inBlock := blockOwner >= 0 && column > blockOwner; {
 		case !isPrintableASCII(rest), inBlock && (column < blockIndent || rest == ""):
-			return t, false
+			return false
 		case inBlock && blockIndent == 0:
 			blockIndent = column
 			continue
-		case inBlock || rest == "":
+		case inBlock || rest == "" || number == 0 && line == "---":
 			continue
 		}
 		if blockOwner = -1; rest[0] == '#' {
 			continue
 		}
 
-		isItem := strings.HasPrefix(rest, "- ")
-		if isItem {
+		l := plainLine{number: number, dash: offset + column}
+		if strings.HasPrefix(rest, "- ") {
 			if levels, ok = enter(levels, level{column, true}, open); !ok {
-				return t, false
+				return false
 			}
 			rest = strings.TrimLeft(rest[1:], " ")
-			column, open = len(line)-len(rest), true
+			l.dashDepth, column, open = len(levels), len(line)-len(rest), true
 		}
-		key, value := cutKey(rest)
-		if key != "" {
+		if l.key, rest = cutKey(rest); l.key != "" {
 			if levels, ok = enter(levels, level{column, false}, open); !ok {
-				return t, false
+				return false
 			}
-		} else if !isItem {
-			return t, false
+			l.keyDepth = len(levels)
 		}
-		open = value == "" || value[0] == '#'
-		if value == "|" || value == "|-" || value == ">" || value == ">-" {
+		l.start, l.rest = offset+column, offset+len(line)-len(rest)
+		if l.value, ok = simpleValue(rest); !ok || l.keyDepth+l.dashDepth == 0 || !visit(l) {
+			return false
+		}
+		if open = l.value == ""; !open && (l.value[0] == '|' || l.value[0] == '>') {
 			blockOwner, blockIndent = levels[len(levels)-1].column, 0
-		} else if !open && !isSimpleValue(value) {
-			return t, false
-		}
-		if len(levels) == 1 && !t.note(key, value) {
-			return t, false
 		}
 	}
-	return t, t.apiVersion != "" && t.kind != ""
+	return len(levels) > 0
 }
 
 // A level is a block map or list that is still open.
@@ -79,19 +88,6 @@ func enter(levels []level, l level, open bool) ([]level, bool) {
 		levels = levels[:len(levels)-1]
 	}
 	return levels, levels[len(levels)-1] == l
-}
-
-// note takes in a top-level entry, and reports whether it leaves the document one ordinary object.
-func (t *typeMeta) note(key, value string) bool {
-	switch key {
-	case "apiVersion":
-		t.apiVersion = value
-	case "kind":
-		t.kind = value
-	default:
-		return key != "items" && key != "sops"
-	}
-	return value != "" && wordLength(value) == len(value) && !strings.HasSuffix(value, "List") && !strings.EqualFold(value, "null")
 }
 
 func isPrintableASCII(s string) bool {
@@ -128,16 +124,22 @@ func cutKey(s string) (key, value string) {
 var simpleFlow = regexp.MustCompile(strings.ReplaceAll(
 	`^(\[ ?(W(, W)*)? ?\]|\{ ?(W: W(, W: W)*)? ?\})$`, "W", `(\w[\w./-]*|"[^"\\]*")`))
 
-// isSimpleValue reports whether s is a whole value, with at most a comment after it.
-func isSimpleValue(s string) bool {
-	if quote := s[:1]; quote == `"` || quote == "'" {
-		inside, after, closed := strings.Cut(s[1:], quote)
-		return closed && !strings.Contains(inside, `\`) && (after == "" || after[0] == ' ' && strings.HasPrefix(strings.TrimLeft(after, " "), "#"))
+// simpleValue returns s less its comment, if that is a whole value or a block's header.
+func simpleValue(s string) (value string, ok bool) {
+	switch {
+	case s == "" || s[0] == '#':
+		return "", true
+	case s == "|" || s == "|-" || s == ">" || s == ">-":
+		return s, true
+	case s[0] == '"' || s[0] == '\'':
+		inside, after, closed := strings.Cut(s[1:], s[:1])
+		ends := after == "" || after[0] == ' ' && strings.HasPrefix(strings.TrimLeft(after, " "), "#")
+		return s[:len(s)-len(after)], closed && ends && !strings.Contains(inside, `\`)
 	}
 	s, _, _ = strings.Cut(s, " #")
 	if s = strings.TrimRight(s, " "); s[0] == '[' || s[0] == '{' {
-		return len(s) <= longestKey && simpleFlow.MatchString(s)
+		return s, len(s) <= longestKey && simpleFlow.MatchString(s)
 	}
 	starts := isWordStart(s[0]) || s[0] == '$' || len(s) > 1 && s[0] == '-' && s[1] != ' '
-	return starts && !strings.Contains(s, ": ") && !strings.HasSuffix(s, ":")
+	return s, starts && !strings.Contains(s, ": ") && !strings.HasSuffix(s, ":")
 }
