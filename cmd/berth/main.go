@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -40,12 +41,18 @@ func commands() []*cli.Command {
 }
 
 func main() {
-	// Parsed documents live to the end of a run, so the usual doubling of the
-	// heap between collections would mostly be waste.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(70)
+		tuneCollector()
 	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// tuneCollector lets a small run end before the first collection. After that it
+// collects more often than usual: parsed documents live to the end of a run, so
+// letting the heap double would mostly be waste.
+func tuneCollector() {
+	debug.SetGCPercent(400)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
 }
 
 // run is the whole program. args does not include its name.

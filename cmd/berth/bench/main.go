@@ -104,8 +104,7 @@ func (b *bench) smallFiles() {
 
 // race times a migration and the yq script that does the same, and returns berth's timing.
 func (b *bench) race(name, input, script string, runs int, target float64) timing {
-	own := b.time(runs, *berth, "migrate", input)
-	peer := b.time(runs, "yq", "--from-file", filepath.Join(*peers, script), input)
+	own, peer := b.alternate(runs, []string{*berth, "migrate", input}, []string{"yq", "--from-file", filepath.Join(*peers, script), input})
 	must(sameObjects(own.output, peer.output))
 	if sameObjects(own.output, input) == nil {
 		log.Fatalf("%s: nothing was migrated", name)
@@ -139,8 +138,8 @@ func (b *bench) growth() {
 	}
 	for _, shape := range shapes {
 		n := scaled(shape.size)
-		small := b.time(*runs, *berth, "migrate", shape.input(shape.name+"-1", n))
-		large := b.time(*runs, *berth, "migrate", shape.input(shape.name+"-10", 10*n))
+		small, large := b.alternate(*runs,
+			[]string{*berth, "migrate", shape.input(shape.name+"-1", n)}, []string{*berth, "migrate", shape.input(shape.name+"-10", 10*n)})
 		if few, many := small.count("fix"), large.count("fix"); few == 0 || many != 10*few {
 			log.Fatalf("%s: %d fixes, and %d in ten times the input", shape.name, few, many)
 		}

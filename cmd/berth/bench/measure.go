@@ -50,8 +50,21 @@ func (b *bench) time(runs int, command ...string) timing {
 			log.Fatalf("%q: %s%s", command, out, read(output+".err"))
 		}
 	}
+	return median(all)
+}
+
+// alternate times two commands in turn, so that a busy spell costs both alike.
+func (b *bench) alternate(runs int, first, second []string) (timing, timing) {
+	var firsts, seconds []timing
+	for range runs {
+		firsts, seconds = append(firsts, b.time(1, first...)), append(seconds, b.time(1, second...))
+	}
+	return median(firsts), median(seconds)
+}
+
+func median(all []timing) timing {
 	slices.SortFunc(all, func(x, y timing) int { return cmp.Compare(x.seconds, y.seconds) })
-	return all[runs/2]
+	return all[len(all)/2]
 }
 
 // measure runs a command from a small process of its own, because Linux starts
