@@ -14,9 +14,10 @@ build:
 test:
 	go test ./...
 
-# Rewrites golden/. Read the diff before you commit it.
+# Rewrites golden/ and the generated part of the docs. Read the diff before you commit it.
 golden:
 	go test ./cmd/berth -run 'TestGolden|TestSurface' -update
+	UPDATE=1 go test ./convert/internal/che -run PropertiesPage
 
 lint:
 	golangci-lint run ./...

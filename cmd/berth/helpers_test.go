@@ -135,3 +135,16 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// enterClone changes into a git repository with the manifests of a fresh clone.
+func enterClone(t *testing.T) {
+	t.Helper()
+	files := tree{}
+	for _, dir := range []string{"fixtures", "golden"} {
+		for name, text := range readTree(t, filepath.Join(repoRoot, dir)) {
+			files[dir+"/"+name] = text
+		}
+	}
+	files.enter(t)
+	must(t, os.Mkdir(".git", 0o755))
+}

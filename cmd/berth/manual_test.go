@@ -28,9 +28,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
 // Installing, and the make targets, are left to the end-to-end tests and CI.
 func TestReadme(t *testing.T) {
 	installBerth(t)
-	example := readTree(t, filepath.Join(repoRoot, "fixtures", "quickstart"))
-	tree{}.enter(t)
-	example.write(t, "fixtures/quickstart")
+	enterClone(t)
 	ran := 0
 	for _, block := range fencedBlock.FindAllStringSubmatch(page(t, "README.md"), -1) {
 		var script, want strings.Builder
@@ -50,8 +48,7 @@ func TestReadme(t *testing.T) {
 		}
 	}
 	for _, inline := range regexp.MustCompile("`go run ./cmd/(berth .*?)`").FindAllStringSubmatch(page(t, "README.md"), -1) {
-		tree{}.enter(t)
-		example.write(t, "fixtures/quickstart")
+		enterClone(t)
 		shell(t, inline[1]).expect(t, exitDone, "+++ b/")
 	}
 	if ran == 0 {

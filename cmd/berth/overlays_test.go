@@ -129,14 +129,7 @@ func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 // The fixtures are full of patches that cannot be proven, but none of them
 // applies to these paths.
 func TestPatchesElsewhereInTheRepositoryAreNoAlarm(t *testing.T) {
-	files := tree{}
-	for _, dir := range []string{"fixtures", "golden"} {
-		for name, text := range readTree(t, filepath.Join(repoRoot, dir)) {
-			files[dir+"/"+name] = text
-		}
-	}
-	files.enter(t)
-	must(t, os.Mkdir(".git", 0o755))
+	enterClone(t)
 	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays-merge-patch"} {
 		berth("", "migrate", "fixtures/"+path).expect(t, 0, " 0 errors")
 	}
