@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 )
 
 // A mention is a place that sets a property which has a typed field.
@@ -250,12 +250,13 @@ func parseEmbedded(text string) (roots []*manifest.Node) {
 }
 
 // textMentions scans the text of a file once, and only if asked.
-type textMentions struct{ files sync.Map }
+type textMentions struct {
+	files rule.Memo[*manifest.File, []mention]
+}
 
 // between reports whether one of these lines sets a property.
 func (t *textMentions) between(f *manifest.File, first, last int) bool {
-	scan, _ := t.files.LoadOrStore(f, sync.OnceValue(func() []mention { return scanText(f.Text) }))
-	found := scan.(func() []mention)()
+	found := t.files.Get(f, func() []mention { return scanText(f.Text) })
 	i, _ := slices.BinarySearchFunc(found, first, func(m mention, line int) int { return m.line - line })
 	return i < len(found) && found[i].line <= last
 }

@@ -46,7 +46,7 @@ func (w *world) classOf(claim storage.Claim) *class {
 
 // readClass returns nil if o cannot be read.
 func (w *world) readClass(o *manifest.Object) *class {
-	return w.classes.get(o, func() *class {
+	return w.classes.Get(o, func() *class {
 		typed, err := storage.Decode(o)
 		if err != nil {
 			return nil

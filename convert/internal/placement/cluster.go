@@ -3,7 +3,6 @@ package placement
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 )
 
 // A cluster is the Nodes that go with some object. It matches each distinct
@@ -25,9 +25,9 @@ type cluster struct {
 	cordoned nodeSet
 	taints   []taint
 
-	matches  memo[string, nodeSet]
-	hints    memo[string, hint]
-	migrated memo[string, nodeSet]
+	matches  rule.Memo[string, nodeSet]
+	hints    rule.Memo[string, hint]
+	migrated rule.Memo[string, nodeSet]
 }
 
 // A label groups the nodes by their value for one key.
@@ -180,7 +180,7 @@ func (k *constraint) tolerates(t corev1.Taint) bool {
 }
 
 func (c *cluster) movedToCSI(plugin string) nodeSet {
-	return c.migrated.get(plugin, func() nodeSet {
+	return c.migrated.Get(plugin, func() nodeSet {
 		moved, names := c.none(), map[string]bool{}
 		for _, o := range c.csiNodes {
 			names[o.Name] = slices.Contains(strings.Split(o.Annotation(corev1.MigratedPluginsAnnotationKey), ","), plugin)
@@ -223,7 +223,7 @@ func matcher(t term) func(*corev1.Node) bool {
 }
 
 func (c *cluster) matchLabel(r requirement) nodeSet {
-	return c.matches.get(cacheKey(r), func() nodeSet {
+	return c.matches.Get(cacheKey(r), func() nodeSet {
 		matches, matched := matcher(allOf(r)), c.none()
 		probe := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}}}
 		l := c.labels[r.Key]
@@ -256,7 +256,7 @@ func (c *cluster) matchLabel(r requirement) nodeSet {
 }
 
 func (c *cluster) matchField(r requirement) nodeSet {
-	return c.matches.get("\x00"+cacheKey(r), func() nodeSet {
+	return c.matches.Get("\x00"+cacheKey(r), func() nodeSet {
 		matches, matched, probe := matcher(term{MatchFields: []requirement{r}}), c.none(), &corev1.Node{}
 		for i, node := range c.nodes {
 			probe.Name = node.Name
@@ -266,15 +266,4 @@ func (c *cluster) matchField(r requirement) nodeSet {
 		}
 		return matched
 	})
-}
-
-// A memo computes the value of each key once, for any number of goroutines.
-type memo[K comparable, V any] struct{ values sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	value, ok := m.values.Load(key)
-	if !ok {
-		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return value.(func() V)()
 }

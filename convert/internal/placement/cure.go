@@ -186,14 +186,14 @@ func (c *cluster) hint(k *constraint) hint {
 	for _, t := range terms {
 		for _, r := range t.MatchFields {
 			if c.matchField(r).empty() && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
-				return c.hints.get("\x00"+cacheKey(r), func() hint {
+				return c.hints.Get("\x00"+cacheKey(r), func() hint {
 					return hint{fact: "no node is named " + r.Values[0], guess: rule.Nearest(r.Values[0], c.names(c.all))}
 				})
 			}
 		}
 		for _, r := range t.MatchExpressions {
 			if c.matchLabel(r).empty() {
-				h := c.hints.get(cacheKey(r), func() hint { return c.labelHint(r) })
+				h := c.hints.Get(cacheKey(r), func() hint { return c.labelHint(r) })
 				if k.source != fromSelector && namesNodeZone(r) && c.labels[r.Key] != nil {
 					h.guess = "" // a volume's zone that differs in a letter is another zone
 				}

@@ -53,7 +53,7 @@ func (w *world) refusalOf(p *pods) *refusal {
 func (w *world) validate(terms []term) error {
 	for _, t := range terms {
 		for _, r := range t.MatchExpressions {
-			if err := w.faults.get(cacheKey(r), func() fault { return faultOf(allOf(r)) }).error; err != nil {
+			if err := w.faults.Get(cacheKey(r), func() fault { return faultOf(allOf(r)) }).error; err != nil {
 				return err
 			}
 		}

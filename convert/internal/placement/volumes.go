@@ -51,7 +51,7 @@ type volume struct {
 }
 
 func (w *world) volumeOf(pv *manifest.Object) *volume {
-	return w.volumes.get(pv, func() *volume {
+	return w.volumes.Get(pv, func() *volume {
 		spec := pv.Root.Get("spec")
 		v := &volume{object: pv, class: storage.ClaimAt(pv, nil).Class, affinity: volumeAffinity(pv)}
 		v.size, _ = resource.ParseQuantity(spec.Get("capacity", "storage").Text())
@@ -161,7 +161,7 @@ func (w *world) poolFor(claim storage.Claim, spec *manifest.Node) *pool {
 		&near[0], claim.Class, spec.Get("resources", "requests", "storage").Text(),
 		strings.Join(modes, ","), string(spec.Get("selector").JSON()), volumeMode(spec),
 	}
-	return w.pools.get(key, func() *pool {
+	return w.pools.Get(key, func() *pool {
 		size, sizeErr := resource.ParseQuantity(key.size)
 		selector, selectorErr := claimSelector(spec)
 		if sizeErr != nil || selectorErr != nil {

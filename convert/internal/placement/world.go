@@ -21,12 +21,12 @@ type world struct {
 	workspaceClaims func() []claimName
 	users           func() map[*manifest.Object][]*manifest.Object
 
-	byFile   memo[*manifest.File, *cluster]
-	classes  memo[*manifest.Object, *class]
-	volumes  memo[*manifest.Object, *volume]
-	pools    memo[poolKey, *pool]
-	faults   memo[string, fault]
-	outcomes memo[*manifest.Object, []*outcome]
+	byFile   rule.Memo[*manifest.File, *cluster]
+	classes  rule.Memo[*manifest.Object, *class]
+	volumes  rule.Memo[*manifest.Object, *volume]
+	pools    rule.Memo[poolKey, *pool]
+	faults   rule.Memo[string, fault]
+	outcomes rule.Memo[*manifest.Object, []*outcome]
 
 	mutex    sync.Mutex
 	clusters []*cluster
@@ -72,7 +72,7 @@ func (w *world) clusterOf(o *manifest.Object) *cluster {
 	if len(w.All(rule.Node)) == 0 {
 		return nil
 	}
-	return w.byFile.get(o.File, func() *cluster {
+	return w.byFile.Get(o.File, func() *cluster {
 		nodes, csiNodes := w.Near(o, rule.Node), w.Near(o, rule.CSINode)
 		if len(nodes) == 0 {
 			return nil
@@ -103,7 +103,7 @@ type outcome struct {
 
 // outcomesOf returns an outcome for each variant of each group of pods of o.
 func (w *world) outcomesOf(o *manifest.Object) []*outcome {
-	return w.outcomes.get(o, func() (outcomes []*outcome) {
+	return w.outcomes.Get(o, func() (outcomes []*outcome) {
 		for _, p := range w.podsOf(o) {
 			for _, v := range p.variants {
 				outcomes = append(outcomes, place(p, v, w.clusterOf(o)))

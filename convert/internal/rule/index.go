@@ -3,7 +3,6 @@ package rule
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
 )
@@ -34,9 +33,9 @@ type Index struct {
 	build   string // if set, the only one that counts
 	objects []*manifest.Object
 	byKind  map[manifest.Kind][]*manifest.Object
-	loaded  sync.Map // Kind to func() []*manifest.Object
-	names   sync.Map // Kind to func() *names
-	near    sync.Map // nearKey to func() []*manifest.Object
+	loaded  Memo[manifest.Kind, []*manifest.Object]
+	names   Memo[manifest.Kind, *names]
+	near    Memo[nearKey, []*manifest.Object]
 }
 
 // NewIndex indexes files as they are now.
@@ -89,7 +88,7 @@ func (x *Index) Files() []*manifest.File { return x.files }
 // role and build. Do not modify the slice.
 func (x *Index) All(kinds ...manifest.Kind) []*manifest.Object {
 	if len(kinds) == 1 {
-		return once(&x.loaded, kinds[0], func() []*manifest.Object { return manifest.Load(x.byKind[kinds[0]]) })
+		return x.loaded.Get(kinds[0], func() []*manifest.Object { return manifest.Load(x.byKind[kinds[0]]) })
 	}
 	return manifest.Load(x.outline(kinds))
 }
@@ -152,7 +151,7 @@ func (x *Index) Near(from *manifest.Object, kind manifest.Kind) []*manifest.Obje
 	if n.contested {
 		key.file = from.File
 	}
-	return once(&x.near, key, func() (near []*manifest.Object) {
+	return x.near.Get(key, func() (near []*manifest.Object) {
 		for _, rivals := range n.inOrder {
 			if o, _ := rivals.choose(from.File, x.buildsOf(from)); o != nil {
 				near = append(near, o)
@@ -185,7 +184,7 @@ type names struct {
 }
 
 func (x *Index) namesOf(kind manifest.Kind) *names {
-	return once(&x.names, kind, func() *names {
+	return x.names.Get(kind, func() *names {
 		n := &names{byName: map[identity]*rivals{}}
 		for _, o := range x.All(kind) {
 			id := identify(kind, o.Namespace, o.Name)
@@ -226,12 +225,4 @@ func (n *names) addPreviousNames(objects []*manifest.Object) {
 			n.byName[id] = r
 		}
 	}
-}
-
-func once[K comparable, V any](cache *sync.Map, key K, compute func() V) V {
-	get, ok := cache.Load(key)
-	if !ok {
-		get, _ = cache.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return get.(func() V)()
 }

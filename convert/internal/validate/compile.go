@@ -6,33 +6,35 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/schemas"
 )
 
-var builtIns sync.Map // Type to func() *jsonschema.Schema
+var builtIns rule.Memo[Type, *jsonschema.Schema]
 
 // builtIn returns berth's own schema for a type, or nil.
 func builtIn(t Type) *jsonschema.Schema {
-	get, ok := builtIns.Load(t)
-	if !ok {
-		get, _ = builtIns.LoadOrStore(t, sync.OnceValue(func() *jsonschema.Schema {
-			data := schemas.For(t.apiVersion(), t.Kind.Name)
-			if data == nil {
-				return nil
-			}
-			schema, err := compile(data)
-			if err != nil {
-				panic(err) // the tests compile each one
-			}
-			return schema
-		}))
-	}
-	return get.(func() *jsonschema.Schema)()
+	return builtIns.Get(t, func() *jsonschema.Schema {
+		data := schemas.For(t.apiVersion(), t.Kind.Name)
+		if data == nil {
+			return nil
+		}
+		schema, err := compile(data)
+		if err != nil {
+			panic(err) // the tests compile each one
+		}
+		return schema
+	})
+}
+
+// A compilation is the outcome of compiling a CRD's schema.
+type compilation struct {
+	schema *jsonschema.Schema
+	err    error
 }
 
 func compile(data []byte) (*jsonschema.Schema, error) {

@@ -5,7 +5,6 @@ package validate
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -32,7 +31,7 @@ type Options struct {
 
 // Schema reports wrong types, wrong values and unknown fields.
 func Schema(opts Options) rule.Rule {
-	var compiled sync.Map // a CRD's schema node to its compiled form
+	var compiled rule.Memo[*manifest.Node, compilation]
 	return rule.Rule{
 		ID:      "schema",
 		Doc:     "Find wrong types and unknown fields, by the input's CRD or a built-in schema.",
@@ -75,7 +74,7 @@ type checker struct {
 }
 
 // schema returns the schema for the object, if there is one.
-func (c *checker) schema(compiled *sync.Map) *jsonschema.Schema {
+func (c *checker) schema(compiled *rule.Memo[*manifest.Node, compilation]) *jsonschema.Schema {
 	if c.crd == nil {
 		return builtIn(c.typ)
 	}
@@ -87,11 +86,11 @@ func (c *checker) schema(compiled *sync.Map) *jsonschema.Schema {
 	if node == nil {
 		return builtIn(c.typ)
 	}
-	get, ok := compiled.Load(node)
-	if !ok {
-		get, _ = compiled.LoadOrStore(node, sync.OnceValues(func() (*jsonschema.Schema, error) { return compileCRD(c.crd, node) }))
-	}
-	schema, err := get.(func() (*jsonschema.Schema, error))()
+	result := compiled.Get(node, func() compilation {
+		schema, err := compileCRD(c.crd, node)
+		return compilation{schema, err}
+	})
+	schema, err := result.schema, result.err
 	if err != nil {
 		// Placed at the CRD, this is reported once however many objects it has.
 		c.Report(rule.Finding{
