@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +13,7 @@ func cppJsonnet(t *testing.T) string {
 	t.Helper()
 	path := program(t, "jsonnet")
 	if version := run(t, "", path, "--version").stdout; strings.Contains(version, "Go implementation") {
-		missing(t, fmt.Errorf("%s is not the C++ jsonnet: %s", path, version))
+		t.Fatalf("%s is not the C++ jsonnet: %s", path, version)
 	}
 	return path
 }

@@ -28,22 +28,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// missing skips the test, except in CI, where a skip would pass for a success.
-func missing(t *testing.T, err error) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal(err)
-	}
-	t.Skip(err)
-}
-
-// program returns the path of a program that the test needs.
+// program returns the path of a program that the test needs. A missing one is
+// a failure, as a skip would pass for a success.
 func program(t *testing.T, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	if err != nil {
-		missing(t, err)
-	}
+	must(t, err)
 	return path
 }
 
@@ -53,9 +43,8 @@ func shared(t *testing.T, name string) string {
 	t.Helper()
 	dir, err := filepath.Abs(filepath.Join(root, "..", "shared"))
 	must(t, err)
-	if _, err := os.Stat(dir); err != nil {
-		missing(t, err)
-	}
+	_, err = os.Stat(dir)
+	must(t, err)
 	return filepath.Join(dir, name)
 }
 
