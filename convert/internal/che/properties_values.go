@@ -241,13 +241,7 @@ func splitNames(text, delimiter string) (reading, error) {
 	return readingIf(names != nil, names)
 }
 
-func normalNames(n *manifest.Node) string {
-	var names []string
-	for _, item := range n.Items() {
-		names = append(names, item.Text())
-	}
-	return normalSet(names)
-}
+func normalNames(n *manifest.Node) string { return normalSet(n.Texts()) }
 
 func normalSet(members []string) string {
 	slices.Sort(members)

@@ -40,10 +40,7 @@ const blockedCause = "blocked"
 
 func (s sharedClaim) trouble() (t sharingTrouble) {
 	const perWorkspace = "give each workspace its own claim with --workspace-storage per-workspace"
-	var modes []string
-	for _, mode := range s.modes.Items() {
-		modes = append(modes, mode.Text())
-	}
+	modes := s.modes.Texts()
 	if cause, why := s.pin(); cause != "" {
 		return sharingTrouble{
 			cause, fmt.Sprintf("a user's workspaces share the claim %s, and %s, so they must all fit on that node", s.name, why),

@@ -55,7 +55,7 @@ type File struct {
 
 	docs       []*document
 	isStream   bool // of YAML documents, not of bare JSON values
-	isOneValue bool
+	isOneValue bool // as it was read
 	changed    bool
 	handled    [][2]int
 }
@@ -123,7 +123,7 @@ func (f *File) classify() {
 		case d.isTemplate():
 			f.Form, f.docs, f.Errors = Template, nil, nil
 			return
-		case d.root.Get("sops", "mac").IsSet():
+		case d.root.isSealed():
 			f.Form = Encrypted
 		case d.err != nil:
 			f.Errors = append(f.Errors, d.err)
@@ -194,15 +194,12 @@ func (f *File) Bytes() []byte {
 	if bytes.HasPrefix(f.Data, []byte(byteOrderMark)) {
 		b = append(b, byteOrderMark...)
 	}
-	var texts []string
-	for _, d := range f.docs {
-		texts = append(texts, d.text)
-	}
-	if len(f.docs) > 1 && !f.isStream && f.isOneValue {
-		texts = []string{asList(texts, lineBreak(f.Text))}
-	}
-	for _, text := range texts {
-		b = append(b, text...)
+	if f.isOneValue && !f.isStream && len(f.docs) > 1 {
+		b = append(b, asList(f.docs, lineBreak(f.Text))...)
+	} else {
+		for _, d := range f.docs {
+			b = append(b, d.text...)
+		}
 	}
 	// A blank last line keeps its break, as it may be part of a "|+" block.
 	cut := bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
@@ -214,9 +211,10 @@ func (f *File) Bytes() []byte {
 
 // asList keeps a JSON object and its copies one JSON value, which is all that
 // kustomize and most other tools read. The objects keep their bytes.
-func asList(objects []string, eol string) string {
-	for i := range objects {
-		objects[i] = strings.TrimRight(objects[i], " \t\r\n")
+func asList(docs []*document, eol string) string {
+	objects := make([]string, len(docs))
+	for i, d := range docs {
+		objects[i] = strings.TrimRight(d.text, " \t\r\n")
 	}
 	return `{"apiVersion": "v1", "kind": "List", "items": [` + eol + strings.Join(objects, ","+eol) + eol + "]}" + eol
 }

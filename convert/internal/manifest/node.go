@@ -205,6 +205,14 @@ func (n *Node) Items() []*Node {
 	return items
 }
 
+// Texts returns the Text of each item of a list.
+func (n *Node) Texts() (texts []string) {
+	for _, item := range n.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
 // Entries returns the members of a map in the order written, each key once.
 func (n *Node) Entries() []Entry {
 	if !n.IsMap() {

@@ -126,8 +126,10 @@ func (o *Object) LastLine() (line int) {
 // Encrypted reports whether SOPS has sealed the object, so that no edit can be made.
 // It works on an outline.
 func (o *Object) Encrypted() bool {
-	return o.doc.outlined.kind == "" && o.Root.Get("sops", "mac").IsSet()
+	return o.doc.outlined.kind == "" && o.Root.isSealed()
 }
+
+func (n *Node) isSealed() bool { return n.Get("sops", "mac").IsSet() }
 
 // As returns a stand-in for o that has another value, for reading only. Each
 // part of the value gets the line of the same path in o.

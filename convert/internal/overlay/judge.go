@@ -68,9 +68,8 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 	return findings
 }
 
-func (k *kustomization) hasPatches() (found bool) {
-	k.walk(func(k *kustomization) { found = found || len(k.entries) > 0 })
-	return found
+func (k *kustomization) hasPatches() bool {
+	return k.has(func(k *kustomization) bool { return len(k.entries) > 0 })
 }
 
 // standIn returns the source as its patches leave it.

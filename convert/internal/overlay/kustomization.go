@@ -241,18 +241,22 @@ func (k *kustomization) walk(visit func(*kustomization)) {
 	enter(k)
 }
 
-// reaches reports whether the build of k reads a file that passes test.
-func (k *kustomization) reaches(test func(name string) bool) (found bool) {
-	k.walk(func(k *kustomization) {
-		found = found || test(clean(k.object.File.Path)) || slices.ContainsFunc(k.plugins, test) ||
-			slices.ContainsFunc(k.resources, func(ref reference) bool { return test(ref.path) }) ||
-			slices.ContainsFunc(k.entries, func(e *entry) bool { return test(e.path) })
-	})
+// has reports whether k or a kustomization in its build passes test.
+func (k *kustomization) has(test func(*kustomization) bool) (found bool) {
+	k.walk(func(k *kustomization) { found = found || test(k) })
 	return found
 }
 
+// reaches reports whether the build of k reads a file that passes test.
+func (k *kustomization) reaches(test func(name string) bool) bool {
+	return k.has(func(k *kustomization) bool {
+		return test(clean(k.object.File.Path)) || slices.ContainsFunc(k.plugins, test) ||
+			slices.ContainsFunc(k.resources, func(ref reference) bool { return test(ref.path) }) ||
+			slices.ContainsFunc(k.entries, func(e *entry) bool { return test(e.path) })
+	})
+}
+
 // isPartial reports whether a part of the build is left out.
-func (k *kustomization) isPartial() (partial bool) {
-	k.walk(func(k *kustomization) { partial = partial || len(k.leftOut) > 0 })
-	return partial
+func (k *kustomization) isPartial() bool {
+	return k.has(func(k *kustomization) bool { return len(k.leftOut) > 0 })
 }

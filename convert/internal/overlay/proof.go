@@ -19,10 +19,8 @@ func Proof(r *Repo) rule.Rule {
 		Doc:     "Prove with kustomize that each overlay keeps its meaning.",
 		Default: "proves",
 		Run: func(p *rule.Pass) {
-			for _, k := range r.all {
-				if !k.isComponent() && k.reaches(r.isChanged) {
-					r.prove(p, k)
-				}
+			for _, k := range r.changedBuilds() {
+				r.prove(p, k)
 			}
 			r.checkUnproven(p)
 		},

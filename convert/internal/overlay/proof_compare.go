@@ -104,11 +104,10 @@ func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 	}
 }
 
-func (pr *proof) writesAfterPatches() (found bool) {
-	pr.k.walk(func(k *kustomization) {
-		found = found || !k.object.Root.Get("replacements").IsEmpty() || len(k.plugins) > 0
+func (pr *proof) writesAfterPatches() bool {
+	return pr.k.has(func(k *kustomization) bool {
+		return !k.object.Root.Get("replacements").IsEmpty() || len(k.plugins) > 0
 	})
-	return found
 }
 
 // cure offers a patch that removes a difference.

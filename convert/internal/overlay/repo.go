@@ -77,7 +77,7 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 		}
 	}
 	for _, k := range r.all {
-		k.walk(func(inner *kustomization) { r.open(inner) })
+		k.walk(r.open)
 	}
 	for _, k := range r.roots() {
 		k.walk(func(inner *kustomization) {
@@ -104,6 +104,11 @@ func (r *Repo) isChanged(name string) bool {
 // roots returns the kustomizations that no other one includes.
 func (r *Repo) roots() []*kustomization {
 	return slices.DeleteFunc(slices.Clone(r.all), func(k *kustomization) bool { return k.included || k.isComponent() })
+}
+
+// changedBuilds returns the kustomizations that can be built and reach a changed file.
+func (r *Repo) changedBuilds() []*kustomization {
+	return slices.DeleteFunc(slices.Clone(r.all), func(k *kustomization) bool { return k.isComponent() || !k.reaches(r.isChanged) })
 }
 
 // Outside returns the files that the builds need and that were not given.

@@ -25,9 +25,8 @@ func (k *kustomization) doubt(e *entry, why string) {
 	}
 }
 
-func (k *kustomization) isInBuildOf(c change) (found bool) {
-	c.build.walk(func(inner *kustomization) { found = found || inner == k })
-	return found
+func (k *kustomization) isInBuildOf(c change) bool {
+	return c.build.has(func(inner *kustomization) bool { return inner == k })
 }
 
 // openTransformers finds the patches in the transformers that the proof leaves
@@ -162,10 +161,7 @@ func (r *Repo) changedResources(p *rule.Pass) (changes []change) {
 			changes = append(changes, change{newResource(o, o.Input), nil, clean(o.File.Path)})
 		}
 	}
-	for _, k := range r.all {
-		if k.isComponent() || !k.reaches(r.isChanged) {
-			continue
-		}
+	for _, k := range r.changedBuilds() {
 		for _, res := range (tracer{r, oldSide, r.rules.Edited}).trace(k, nil) {
 			if res.state != nil && res.isChanged() {
 				changes = append(changes, change{res, k, k.dir})

@@ -203,7 +203,7 @@ func (w *world) reportedKeys(from *manifest.Object, driver string) (keys []strin
 	for _, node := range w.Near(from, rule.CSINode) {
 		for _, d := range node.Root.Get("spec", "drivers").Items() {
 			if d.Get("name").Text() == driver {
-				keys = append(keys, texts(d.Get("topologyKeys"))...)
+				keys = append(keys, d.Get("topologyKeys").Texts()...)
 			}
 		}
 	}

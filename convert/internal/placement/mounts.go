@@ -96,7 +96,7 @@ func templateOf(claim storage.Claim) *manifest.Node {
 }
 
 func (w *world) templateMount(claim storage.Claim, template *manifest.Node) *mount {
-	m := &mount{name: `claim "` + claim.Name + `"`, at: claim.At, class: w.classOf(claim), modes: texts(template.Get("spec", "accessModes"))}
+	m := &mount{name: `claim "` + claim.Name + `"`, at: claim.At, class: w.classOf(claim), modes: template.Get("spec", "accessModes").Texts()}
 	w.offerVolumes(m, claim, template.Get("spec"))
 	return m
 }
@@ -112,7 +112,7 @@ func (w *world) claimMount(from *manifest.Object, name claimName, at manifest.Pa
 	var claim storage.Claim
 	if m.claim != nil {
 		spec, claim = m.claim.Root.Get("spec"), storage.ClaimAt(m.claim, nil)
-		m.modes, m.class = texts(spec.Get("accessModes")), w.classOf(claim)
+		m.modes, m.class = spec.Get("accessModes").Texts(), w.classOf(claim)
 	}
 	var pv *manifest.Object
 	if volumeName := spec.Get("volumeName").Text(); volumeName != "" {
@@ -225,11 +225,4 @@ func (m *mount) attachesOnce() bool {
 		return m.pool.volumes[0].disk
 	}
 	return m.class == nil || isDisk(m.class.provisioner)
-}
-
-func texts(list *manifest.Node) (all []string) {
-	for _, item := range list.Items() {
-		all = append(all, item.Text())
-	}
-	return all
 }

@@ -156,7 +156,7 @@ func (w *world) poolFor(claim storage.Claim, spec *manifest.Node) *pool {
 	if len(near) == 0 {
 		return nil
 	}
-	modes := texts(spec.Get("accessModes"))
+	modes := spec.Get("accessModes").Texts()
 	key := poolKey{
 		&near[0], claim.Class, spec.Get("resources", "requests", "storage").Text(),
 		strings.Join(modes, ","), string(spec.Get("selector").JSON()), volumeMode(spec),
@@ -173,7 +173,7 @@ func (w *world) poolFor(claim storage.Claim, spec *manifest.Node) *pool {
 			if offer.Get("claimRef").IsSet() || isReleased(pv) {
 				continue
 			}
-			v, offered := w.volumeOf(pv), texts(offer.Get("accessModes"))
+			v, offered := w.volumeOf(pv), offer.Get("accessModes").Texts()
 			if have := v.size.DeepCopy(); v.class == key.class && have.Cmp(size) >= 0 && volumeMode(offer) == key.fileMode && selector.Matches(workload.Labels(pv.Root)) &&
 				!slices.ContainsFunc(modes, func(mode string) bool { return !slices.Contains(offered, mode) }) {
 				fitting = append(fitting, v)

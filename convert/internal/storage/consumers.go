@@ -95,7 +95,7 @@ func m3dbGroups(o *manifest.Object) []Group {
 		// Despite their name, these all go into one term.
 		g.TermsAt = g.At.Key("nodeAffinityTerms")
 		for _, term := range o.Get(g.TermsAt).Items() {
-			g.require(in(term.Get("key").Text(), texts(term.Get("values"))...))
+			g.require(in(term.Get("key").Text(), term.Get("values").Texts()...))
 		}
 		if !o.Get(template).IsMap() {
 			return // the data is in an emptyDir
@@ -117,7 +117,7 @@ func kafkaGroups(o *manifest.Object) []Group {
 	g.readTerms(pod.Key(workload.RequiredTerms...))
 	g.readTolerations(pod.Key("tolerations"))
 	// Node ids are handed out across all pools, so only a live object has them.
-	for _, id := range texts(o.Root.Get("status", "nodeIds")) {
+	for _, id := range o.Root.Get("status", "nodeIds").Texts() {
 		g.Pods = append(g.Pods, o.Label("strimzi.io/cluster")+"-"+o.Name+"-"+id)
 	}
 	add := func(name string, volume manifest.Path) {
@@ -140,7 +140,7 @@ func elasticsearchGroups(o *manifest.Object) []Group {
 	return parts(o, "node set", spec.Key("nodeSets"), func(g *Group, _ int, item *manifest.Node) {
 		g.number(o.Name+"-es-"+g.Name, 0, integer(item.Get("count")))
 		g.readPodSpec(g.At.Key("podTemplate", "spec"))
-		if zones := texts(item.Get("zoneAwareness", "zones")); zones != nil {
+		if zones := item.Get("zoneAwareness", "zones").Texts(); zones != nil {
 			g.require(in(cmp.Or(item.Get("zoneAwareness", "topologyKey").Text(), corev1.LabelTopologyZone), zones...))
 		}
 		g.readClaimTemplates(g.At.Key("volumeClaimTemplates"))

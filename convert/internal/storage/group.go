@@ -135,15 +135,8 @@ func (g *Group) readTolerations(at manifest.Path) {
 func requirements(list *manifest.Node) (all []corev1.NodeSelectorRequirement) {
 	for _, r := range list.Items() {
 		all = append(all, corev1.NodeSelectorRequirement{
-			Key: r.Get("key").Text(), Operator: corev1.NodeSelectorOperator(r.Get("operator").Text()), Values: texts(r.Get("values")),
+			Key: r.Get("key").Text(), Operator: corev1.NodeSelectorOperator(r.Get("operator").Text()), Values: r.Get("values").Texts(),
 		})
-	}
-	return all
-}
-
-func texts(list *manifest.Node) (all []string) {
-	for _, item := range list.Items() {
-		all = append(all, item.Text())
 	}
 	return all
 }
