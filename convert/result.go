@@ -113,30 +113,18 @@ func export(f rule.Finding) Finding {
 // result presents a finished attempt. The errors of earlier attempts stay:
 // a fix that was held back because of one no longer causes it.
 func (a *attempt) result(earlier []Finding) *Result {
-	r := &Result{Findings: []Finding{}, Summary: Summary{Overlays: a.repo.Proven}}
-	seen := make(map[Finding]bool, len(a.findings))
-	for _, f := range slices.Concat(a.exported(), earlier) {
-		key := f
-		key.Related = Related{}
-		if seen[key] {
-			continue
-		}
-		seen[key] = true
-		r.Findings = append(r.Findings, f)
-		r.Summary.count(f)
-	}
-
-	a.cover(r)
-
+	r := &Result{Findings: append(a.exported(), earlier...), Summary: Summary{Overlays: a.repo.Proven}}
 	order := map[string]int{}
 	for i, f := range a.files {
 		if _, ok := order[f.Name]; !ok {
 			order[f.Name] = i + 1
 		}
 	}
-	slices.SortStableFunc(r.Findings, func(x, y Finding) int {
-		return cmp.Or(cmp.Compare(order[x.File], order[y.File]), cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line))
-	})
+	r.Findings = inOrder(r.Findings, order)
+	for _, f := range r.Findings {
+		r.Summary.count(f)
+	}
+	a.cover(r)
 
 	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven
 	for _, f := range a.subjects {
@@ -153,6 +141,31 @@ func (a *attempt) result(earlier []Finding) *Result {
 		}
 	}
 	return r
+}
+
+// inOrder sorts findings by file and line, and drops the repeats.
+func inOrder(findings []Finding, files map[string]int) []Finding {
+	slices.SortStableFunc(findings, func(x, y Finding) int {
+		if x.File == y.File {
+			return cmp.Compare(x.Line, y.Line)
+		}
+		return cmp.Or(cmp.Compare(files[x.File], files[y.File]), cmp.Compare(x.File, y.File))
+	})
+	var last Finding
+	var onLine map[Finding]bool
+	return slices.DeleteFunc(findings, func(f Finding) bool {
+		f.Related = Related{}
+		before := last
+		if last = f; f.Line != before.Line || f.File != before.File {
+			onLine = nil
+			return false
+		}
+		if onLine == nil {
+			onLine = map[Finding]bool{}
+		}
+		onLine[before] = true
+		return onLine[f]
+	})
 }
 
 func (a *attempt) exported() []Finding {

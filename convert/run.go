@@ -151,7 +151,14 @@ func (a *attempt) run(rules []rule.Rule) {
 // apply records one rule's findings and makes their fixes. It reports whether
 // there were any.
 func (a *attempt) apply(id string, findings []rule.Finding) bool {
-	var edits []manifest.Edit
+	fixes, told := 0, 0
+	for i := range findings {
+		if fixes += len(findings[i].Fix); findings[i].Coverage == nil {
+			told++
+		}
+	}
+	edits := make([]manifest.Edit, 0, fixes)
+	a.findings = slices.Grow(a.findings, told)
 	for _, f := range findings {
 		if f.Coverage != nil || slices.Contains(a.cfg.Disable, f.Rule) || f.Formerly != "" && slices.Contains(a.cfg.Disable, f.Formerly) || a.isHeld(f) {
 			continue

@@ -99,12 +99,12 @@ func (d *document) edited(edits ...Edit) *document {
 
 // own returns the member that is written in n itself, without following an alias.
 func (n *Node) own(step string) *Node {
-	if i, ok := StepIndex(step); ok && n.IsList() && i < len(n.kids) {
-		return n.kids[i]
+	if i, ok := StepIndex(step); ok && n.IsList() && i < len(n.kids()) {
+		return n.kids()[i]
 	}
 	if n.IsMap() {
 		if i := n.position(step); i >= 0 {
-			return n.kids[i+1]
+			return n.kids()[i+1]
 		}
 	}
 	return nil
@@ -130,10 +130,10 @@ func (n *Node) needsAlias(e Edit) bool {
 func writeOut(got, want *Node, at Path) Edit {
 	isUnwanted := func(e Entry) bool { return want.Get(e.Key) == nil }
 	switch {
-	case got.IsList() && want.IsList() && len(got.kids) == len(want.kids):
+	case got.IsList() && want.IsList() && len(got.kids()) == len(want.kids()):
 		for i, item := range want.Items() {
-			if !got.kids[i].target().Equal(item) {
-				return writeOut(got.kids[i], item, at.Index(i))
+			if !got.kids()[i].target().Equal(item) {
+				return writeOut(got.kids()[i], item, at.Index(i))
 			}
 		}
 	case got.IsMap() && want.IsMap() && !slices.ContainsFunc(got.Entries(), isUnwanted):

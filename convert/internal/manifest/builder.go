@@ -83,7 +83,7 @@ func (b *builder) newKey(text string) *Node {
 		}
 	}
 	n := b.newMember()
-	n.text = text
+	n.setText(text)
 	return n
 }
 
@@ -99,7 +99,7 @@ func (b *builder) close(n *Node, first int) {
 	}
 	b.depth--
 	if len(b.members) > first {
-		n.kids, b.members = slices.Clone(b.members[first:]), b.members[:first]
-		n.sortKeys()
+		n.setKids(slices.Clone(b.members[first:]))
+		b.members = b.members[:first]
 	}
 }

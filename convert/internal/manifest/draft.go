@@ -45,14 +45,14 @@ func (d *draft) open() []*slot {
 	if n.IsMap() {
 		width = 2
 	}
-	d.slots = make([]*slot, 0, len(n.kids)/width)
+	d.slots = make([]*slot, 0, len(n.kids())/width)
 	slots, values := make([]slot, cap(d.slots)), make([]draft, cap(d.slots))
-	for i := 0; i < len(n.kids); i += width {
+	for i := 0; i < len(n.kids()); i += width {
 		s, value := &slots[i/width], &values[i/width]
-		*value = draft{node: n.kids[i+width-1], fresh: d.fresh, anchors: d.anchors}
-		*s = slot{index: i / width, place: i / width, mark: n.kids[i], value: value}
+		*value = draft{node: n.kids()[i+width-1], fresh: d.fresh, anchors: d.anchors}
+		*s = slot{index: i / width, place: i / width, mark: n.kids()[i], value: value}
 		if n.IsMap() {
-			s.key = n.kids[i].target().canonical()
+			s.key = n.kids()[i].target().canonical()
 		}
 		if !d.fresh {
 			s.parent = n
@@ -68,7 +68,10 @@ func (d *draft) live() []*slot {
 }
 
 func (d *draft) isEmpty() bool {
-	return !slices.ContainsFunc(d.open(), func(s *slot) bool { return !s.gone })
+	if !d.opened {
+		return len(d.node.target().kids()) == 0
+	}
+	return !slices.ContainsFunc(d.slots, func(s *slot) bool { return !s.gone })
 }
 
 // find returns the live member at step, and whether its key is there twice.
@@ -122,9 +125,14 @@ func (s *slot) written() *Node {
 	case s.parent == nil:
 		return nil
 	case s.parent.IsMap():
-		return s.parent.kids[2*s.place+1]
+		return s.parent.kids()[2*s.place+1]
 	}
-	return s.parent.kids[s.place]
+	return s.parent.kids()[s.place]
+}
+
+// isUntouched reports whether the slot is to be printed as it is written.
+func (s *slot) isUntouched() bool {
+	return s.value.node == s.written() && !s.value.opened && !s.renamed && len(s.from) == 0
 }
 
 // line returns the input's line that the slot came from, or else fallback.
@@ -144,25 +152,26 @@ func (d *draft) result() *Node {
 	if !d.opened || !n.IsMap() && !n.IsList() {
 		return n
 	}
-	out := &Node{kind: n.kind}
+	var kids []*Node
 	for _, s := range d.live() {
 		if n.IsMap() {
-			out.kids = append(out.kids, s.keyNode())
+			kids = append(kids, s.keyNode())
 		}
-		out.kids = append(out.kids, s.value.result())
+		kids = append(kids, s.value.result())
 	}
-	out.sortKeys()
+	out := &Node{kind: n.kind}
+	out.setKids(kids)
 	return out
 }
 
 func (s *slot) keyNode() *Node {
 	if s.renamed {
-		return &Node{kind: stringKind, style: s.mark.style, text: s.key}
+		return newString(s.key, s.mark.style)
 	}
 	if s.mark != nil {
 		return s.mark.target()
 	}
-	return &Node{kind: stringKind, text: s.key}
+	return newString(s.key, plain)
 }
 
 // matches reports whether n, which was parsed from the edited text, is the
@@ -180,15 +189,15 @@ func (d draft) matches(n *Node, line int32) bool {
 	case !want.IsMap() && !want.IsList():
 		return want.canonical() == got.canonical()
 	case !d.opened:
-		for i, kid := range want.kids {
+		for i, kid := range want.kids() {
 			part := draft{node: kid, fresh: d.fresh, anchors: d.anchors}
-			if i >= len(got.kids) || !part.matches(got.kids[i], line) {
+			if i >= len(got.kids()) || !part.matches(got.kids()[i], line) {
 				return false
 			}
 		}
-		return len(want.kids) == len(got.kids)
+		return len(want.kids()) == len(got.kids())
 	}
-	rest := got.kids
+	rest := got.kids()
 	for _, s := range d.slots {
 		if s.gone {
 			continue

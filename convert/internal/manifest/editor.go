@@ -74,7 +74,7 @@ func (ed *editor) apply(e Edit) {
 // walk returns the slots from the root to path, or nil if there is none. With
 // create it makes what is missing, next to the slots of near where it can.
 func (ed *editor) walk(path Path, create *Edit, near []*slot) []*slot {
-	trail := []*slot{ed.root}
+	trail := append(make([]*slot, 0, 1+len(path)), ed.root)
 	for i, step := range path {
 		holder := trail[i]
 		index, isIndex := StepIndex(step)
@@ -231,7 +231,7 @@ func (ed *editor) assign(s *slot, value *Node, at Path) {
 	if d.result().Equal(value) {
 		return
 	}
-	if d.node.kind != value.kind || len(value.kids) == 0 || d.node.shared && !d.anchors || d.node.odd || d.node.IsMap() && d.node.merged() != nil {
+	if d.node.kind != value.kind || len(value.kids()) == 0 || d.node.shared && !d.anchors || d.node.odd || d.node.IsMap() && d.node.merged() != nil {
 		ed.release(s, at)
 		if !d.fresh {
 			s.replaced = d

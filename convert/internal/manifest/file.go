@@ -181,7 +181,7 @@ func (d *document) isTemplate() bool {
 	}
 	// "name: {{ .Name }}" happens to parse, as a map whose key is a map.
 	return d.root != nil && !d.scanned && strings.Contains(d.text, "{{") &&
-		d.root.any(func(n *Node) bool { return n.IsMap() && len(n.kids) > 0 && n.kids[0].IsMap() })
+		d.root.any(func(n *Node) bool { return n.IsMap() && len(n.kids()) > 0 && n.kids()[0].IsMap() })
 }
 
 // hasAction looks for a template action outside "|" and ">" blocks, where

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -64,8 +65,11 @@ func TestNewNodeGivesWhatJSONWould(t *testing.T) {
 		readOne(t, lifelike).Root, readOne(t, plainest).Root, readOne(t, "a: &a {b: .inf, b: 0x1F}\nc: {<<: *a, d: [*a, ~]}\n").Root,
 		map[string]any{"b": []any{1, "\xff", nil, []any(nil)}, "a": map[string]any(nil), "c": Map(nil), "d": (*Node)(nil)},
 	} {
-		var want Node
-		want.setByJSON(value)
+		data, err := json.Marshal(value)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := newFromJSON(data)
 		if got := NewNode(value); string(got.JSON()) != string(want.JSON()) {
 			t.Errorf("got %s, want %s", got.JSON(), want.JSON())
 		}

@@ -54,7 +54,7 @@ func (n *Node) jsonError() *SyntaxError {
 	if !n.IsMap() && !n.IsList() {
 		return nil
 	}
-	for i, kid := range n.kids {
+	for i, kid := range n.kids() {
 		isKey, value := n.IsMap() && i%2 == 0, kid.target()
 		switch {
 		case isKey && value.kind == mergeKind:
@@ -63,8 +63,8 @@ func (n *Node) jsonError() *SyntaxError {
 			}
 		case isKey && !value.IsScalar():
 			return &SyntaxError{kid.Line(), "kubectl refuses a key that is " + value.Type(), "put the key in quotes"}
-		case !isKey && value.kind == numberKind && isNotFinite(value.text):
-			return &SyntaxError{kid.Line(), fmt.Sprintf("kubectl refuses the number %s, which JSON lacks", value.text), "put the value in quotes"}
+		case !isKey && value.kind == numberKind && isNotFinite(value.text()):
+			return &SyntaxError{kid.Line(), fmt.Sprintf("kubectl refuses the number %s, which JSON lacks", value.text()), "put the value in quotes"}
 		}
 	}
 	return nil
@@ -76,15 +76,16 @@ func isNotFinite(number string) bool {
 
 // overriddenByMerge reports the keys of n to which a later "<<" gives another value.
 func (n *Node) overriddenByMerge() (warnings []*SyntaxError) {
-	for at := 2; n.IsMap() && at < len(n.kids); at += 2 {
-		if n.kids[at].kind != mergeKind {
+	for at := 2; n.IsMap() && at < len(n.kids()); at += 2 {
+		if n.kids()[at].kind != mergeKind {
 			continue
 		}
-		merged := &Node{kind: mapKind, kids: n.kids[at:]}
+		merged := &Node{kind: mapKind}
+		merged.setKids(n.kids()[at:])
 		for i := 0; i < at; i += 2 {
-			key := n.kids[i].target().canonical()
+			key := n.kids()[i].target().canonical()
 			if other := merged.Get(key); other != nil && !other.Equal(n.Get(key)) {
-				warnings = append(warnings, &SyntaxError{n.kids[i].Line(),
+				warnings = append(warnings, &SyntaxError{n.kids()[i].Line(),
 					fmt.Sprintf(`kubectl replaces %s with the value from the "<<" below it, while kustomize and berth keep it`, key),
 					`move the "<<" above this key`})
 			}

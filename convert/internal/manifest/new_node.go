@@ -36,32 +36,21 @@ func (m Map) MarshalJSON() ([]byte, error) {
 
 // NewNode returns the Node for anything that encoding/json can marshal. It
 // panics on other values, which only a mistake in a rule can produce.
+//
+// The result is what JSON would give back. The types that patches and variables
+// make by the thousand are spared that detour.
 func NewNode(value any) *Node {
-	n := new(Node)
-	n.set(value)
-	return n
-}
-
-// set makes n what JSON would give back for value. The types that patches and
-// variables make by the thousand are spared that detour.
-func (n *Node) set(value any) {
 	switch v := value.(type) {
 	case *Node:
-		n.setCopy(v)
-		return
+		return v.detached()
 	case string:
-		if utf8.ValidString(v) {
-			n.kind, n.text = stringKind, v
-			return
-		}
+		return newText(v)
 	case Map:
-		n.makeKids(mapKind, 2*len(v))
-		for i, p := range v {
-			n.kids[2*i].set(p.Key)
-			n.kids[2*i+1].set(p.Value)
+		kids := make([]*Node, 0, 2*len(v))
+		for _, p := range v {
+			kids = append(kids, newText(p.Key), NewNode(p.Value))
 		}
-		n.sortKeys()
-		return
+		return newCollection(mapKind, kids)
 	case map[string]any:
 		if v != nil {
 			members := make(Map, 0, len(v))
@@ -69,58 +58,64 @@ func (n *Node) set(value any) {
 				members = append(members, Pair{key, member})
 			}
 			slices.SortFunc(members, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
-			n.set(members)
-			return
+			return NewNode(members)
 		}
 	case []any:
 		if v != nil {
-			n.makeKids(listKind, len(v))
+			kids := make([]*Node, len(v))
 			for i, item := range v {
-				n.kids[i].set(item)
+				kids[i] = NewNode(item)
 			}
-			return
+			return newCollection(listKind, kids)
 		}
 	}
-	n.setByJSON(value)
-}
-
-func (n *Node) setByJSON(value any) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		panic(fmt.Sprintf("manifest: %T is not a value: %v", value, err))
 	}
+	return newFromJSON(data)
+}
+
+func newFromJSON(data []byte) *Node {
 	text := string(data)
-	r := jsonReader{builder: newBuilder(text, nil), json: text, unstyled: true}
-	r.value(n)
+	r := jsonReader{builder: newBuilder(text, nil), json: text, isNew: true}
+	return r.value(new(Node))
 }
 
-func (n *Node) setCopy(from *Node) {
+func newText(text string) *Node {
+	if !utf8.ValidString(text) {
+		return newFromJSON(appendQuoted(nil, text))
+	}
+	n := newString(text, plain)
+	n.isNew = true
+	return n
+}
+
+func newCollection(kind nodeKind, kids []*Node) *Node {
+	n := &Node{kind: kind, isNew: true}
+	n.setKids(kids)
+	return n
+}
+
+// detached returns the value of n without what ties it to a text: styles, places and aliases.
+func (n *Node) detached() *Node {
 	switch {
-	case from.IsMap():
-		entries := from.Entries()
-		n.makeKids(mapKind, 2*len(entries))
-		for i, e := range entries {
-			n.kids[2*i].setCopy(&Node{kind: stringKind, text: e.Key})
-			n.kids[2*i+1].setCopy(e.Value)
+	case n != nil && n.isNew:
+		return n
+	case n.IsMap():
+		kids := make([]*Node, 0, len(n.kids()))
+		for e := range n.Members {
+			kids = append(kids, newText(e.Key), e.Value.detached())
 		}
-		n.sortKeys()
-	case from.IsList():
-		n.makeKids(listKind, len(from.kids))
-		for i, item := range from.kids {
-			n.kids[i].setCopy(item.target())
+		return newCollection(mapKind, kids)
+	case n.IsList():
+		kids := make([]*Node, len(n.kids()))
+		for i, item := range n.kids() {
+			kids[i] = item.target().detached()
 		}
-	case from.IsString() && utf8.ValidString(from.text):
-		n.kind, n.text = stringKind, from.text
-	default:
-		text := string(from.JSON())
-		(&jsonReader{json: text, unstyled: true}).value(n)
+		return newCollection(listKind, kids)
+	case n.IsString():
+		return newText(n.text())
 	}
-}
-
-func (n *Node) makeKids(kind nodeKind, count int) {
-	store := make([]Node, count)
-	n.kind, n.kids = kind, make([]*Node, count)
-	for i := range store {
-		n.kids[i] = &store[i]
-	}
+	return newFromJSON(n.JSON())
 }

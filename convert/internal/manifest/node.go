@@ -5,6 +5,7 @@ package manifest
 import (
 	"slices"
 	"strconv"
+	"unsafe"
 )
 
 type nodeKind uint8
@@ -39,12 +40,17 @@ const (
 type Node struct {
 	kind       nodeKind
 	style      style
-	shared     bool    // an alias refers to it
-	odd        bool    // a map with a "? key", or a pair without braces
-	line       int32   // in the input, whatever has been edited since
-	start, end int32   // in the document's current text; start includes anchor and tag
-	text       string  // of a scalar; a large map has its keyOrder here
-	kids       []*Node // items, keys and values in turn, or an alias's target
+	shared     bool  // an alias refers to it
+	odd        bool  // a map with a "? key", or a pair without braces
+	line       int32 // in the input, whatever has been edited since
+	start, end int32 // in the document's current text; start includes anchor and tag
+
+	// The text or the kids; see storage.go.
+	first             unsafe.Pointer
+	size              int32
+	hasKids, isSorted bool
+
+	isNew bool // NewNode made it, so it is in no text and other new values may share it
 }
 
 // An Entry is one member of a map.
@@ -56,7 +62,7 @@ type Entry struct {
 
 func (n *Node) target() *Node {
 	if n != nil && n.kind == aliasKind {
-		return n.kids[0]
+		return n.kids()[0]
 	}
 	return n
 }
@@ -82,7 +88,7 @@ func (n *Node) IsList() bool { return n.is(listKind) }
 func (n *Node) IsScalar() bool { return n.is(stringKind) || n.is(numberKind) || n.is(boolKind) }
 
 // IsEmpty reports whether the value is absent, null, "", {} or [].
-func (n *Node) IsEmpty() bool { return !n.IsSet() || n.text == "" && len(n.kids) == 0 }
+func (n *Node) IsEmpty() bool { return !n.IsSet() || n.size == 0 }
 
 // IsLiteral reports whether the value is a "|" block, whose text starts on the
 // next line and keeps its line breaks.
@@ -101,7 +107,7 @@ func (n *Node) Text() string {
 	if !n.IsScalar() {
 		return ""
 	}
-	return n.text
+	return n.text()
 }
 
 // NullText returns a null as it was typed, such as "~" or "NULL".
@@ -109,7 +115,7 @@ func (n *Node) NullText() string {
 	if !n.IsNull() {
 		return ""
 	}
-	return n.text
+	return n.text()
 }
 
 // Bool returns the value if it is a boolean.
@@ -117,7 +123,7 @@ func (n *Node) Bool() (value, ok bool) {
 	if !n.is(boolKind) {
 		return false, false
 	}
-	return booleans[n.text], true
+	return booleans[n.text()], true
 }
 
 // Int returns the value if it is a whole number.
@@ -150,15 +156,15 @@ func (n *Node) Get(steps ...string) *Node {
 // list item itself.
 func (n *Node) step(step string) (mark, child *Node) {
 	if n.IsList() {
-		if i, ok := StepIndex(step); ok && i < len(n.kids) {
-			return n.kids[i], n.kids[i].target()
+		if i, ok := StepIndex(step); ok && i < len(n.kids()) {
+			return n.kids()[i], n.kids()[i].target()
 		}
 	}
 	if !n.IsMap() {
 		return nil, nil
 	}
 	if i := n.position(step); i >= 0 {
-		return n.kids[i], n.kids[i+1].target()
+		return n.kids()[i], n.kids()[i+1].target()
 	}
 	return n.inherited(step)
 }
@@ -174,14 +180,14 @@ func (n *Node) inherited(key string) (mark, child *Node) {
 }
 
 func (n *Node) merged() (maps []*Node) {
-	if isSorted := n.text != ""; isSorted {
+	if n.isSorted {
 		return nil
 	}
-	for i := 0; i < len(n.kids); i += 2 {
-		if n.kids[i].kind != mergeKind {
+	for i, kids := 0, n.kids(); i < len(kids); i += 2 {
+		if kids[i].kind != mergeKind {
 			continue
 		}
-		if v := n.kids[i+1].target(); v.IsList() {
+		if v := kids[i+1].target(); v.IsList() {
 			maps = append(maps, v.Items()...)
 		} else {
 			maps = append(maps, v)
@@ -195,11 +201,11 @@ func (n *Node) Items() []*Node {
 	if !n.IsList() {
 		return nil
 	}
-	if !slices.ContainsFunc(n.kids, func(k *Node) bool { return k.kind == aliasKind }) {
-		return n.kids
+	if !slices.ContainsFunc(n.kids(), func(k *Node) bool { return k.kind == aliasKind }) {
+		return n.kids()
 	}
-	items := make([]*Node, len(n.kids))
-	for i, k := range n.kids {
+	items := make([]*Node, len(n.kids()))
+	for i, k := range n.kids() {
 		items[i] = k.target()
 	}
 	return items
@@ -218,16 +224,16 @@ func (n *Node) Entries() []Entry {
 	if !n.IsMap() {
 		return nil
 	}
-	entries := make([]Entry, 0, len(n.kids)/2)
+	entries := make([]Entry, 0, len(n.kids())/2)
 	if n.hasPlainKeys() {
-		for i := 0; i < len(n.kids); i += 2 {
+		for i := 0; i < len(n.kids()); i += 2 {
 			entries = append(entries, n.entryAt(i))
 		}
 		return entries
 	}
-	seen := make(map[string]int, len(n.kids)/2)
-	for i := 0; i < len(n.kids); i += 2 {
-		if n.kids[i].kind == mergeKind {
+	seen := make(map[string]int, len(n.kids())/2)
+	for i := 0; i < len(n.kids()); i += 2 {
+		if n.kids()[i].kind == mergeKind {
 			continue
 		}
 		e := n.entryAt(i)
@@ -250,7 +256,7 @@ func (n *Node) Entries() []Entry {
 }
 
 func (n *Node) entryAt(i int) Entry {
-	return Entry{n.keyAt(i), n.kids[i+1].target(), int(n.kids[i].line)}
+	return Entry{n.keyAt(i), n.kids()[i+1].target(), int(n.kids()[i].line)}
 }
 
 // Members is Entries for a loop, which it mostly spares the slice.
@@ -258,7 +264,7 @@ func (n *Node) Members(yield func(Entry) bool) {
 	switch {
 	case !n.IsMap():
 	case n.hasPlainKeys():
-		for i := 0; i < len(n.kids) && yield(n.entryAt(i)); {
+		for i := 0; i < len(n.kids()) && yield(n.entryAt(i)); {
 			i += 2
 		}
 	default:
@@ -274,20 +280,22 @@ func (n *Node) Duplicates() (paths []Path) {
 		}
 	}
 	for i, item := range n.Items() {
-		if len(item.kids) > 0 {
+		if len(item.kids()) > 0 {
 			under(indexStep(i), item)
 		}
 	}
 	if !n.IsMap() {
 		return paths
 	}
-	seen := make(map[string]int, len(n.kids)/2)
-	for i := 0; i < len(n.kids); i += 2 {
-		key := n.kids[i].target().canonical()
-		if seen[key]++; seen[key] == 2 && n.kids[i].kind != mergeKind {
-			paths = append(paths, Path{key})
+	mayRepeat, seen := !n.hasPlainKeys(), map[string]int{}
+	for i, kids := 0, n.kids(); i < len(kids); i += 2 {
+		key := n.keyAt(i)
+		if mayRepeat {
+			if seen[key]++; seen[key] == 2 && kids[i].kind != mergeKind {
+				paths = append(paths, Path{key})
+			}
 		}
-		under(key, n.kids[i+1])
+		under(key, kids[i+1])
 	}
 	return paths
 }
@@ -320,7 +328,10 @@ func (n *Node) Equal(m *Node) bool {
 
 // MayHold is false if no key or value in n passes test. It is much cheaper than a walk by Entries.
 func (n *Node) MayHold(test func(text string) bool) bool {
-	return n.any(func(n *Node) bool { return n.kind == aliasKind || n.text != "" && test(n.text) })
+	if n == nil || !n.hasKids {
+		return n != nil && test(n.text())
+	}
+	return n.kind == aliasKind || slices.ContainsFunc(n.kids(), func(kid *Node) bool { return kid.MayHold(test) })
 }
 
 // any reports whether n or a node written inside it passes test.
@@ -328,7 +339,7 @@ func (n *Node) any(test func(*Node) bool) bool {
 	if passes := test(n); passes || n.kind == aliasKind {
 		return passes
 	}
-	for _, kid := range n.kids {
+	for _, kid := range n.kids() {
 		if kid.any(test) {
 			return true
 		}

@@ -47,6 +47,9 @@ type Object struct {
 	doc     *document
 	path    Path // from the document's root
 	wrapped []*Object
+	// isStandIn means that Root is not what the document's text says.
+	isStandIn bool
+	recipe    *recipe // of a stand-in that starts as an outline
 }
 
 func (o *Object) bind(n *Node, path Path, t typeMeta) {
@@ -70,7 +73,9 @@ func Load(objects []*Object) []*Object {
 
 // Load parses o if it is still an outline.
 func (o *Object) Load() {
-	if d := o.doc; d != nil && d.outlined.kind != "" {
+	if o.recipe != nil {
+		o.recipe.done.Do(o.make)
+	} else if d := o.doc; d != nil && !o.isStandIn && d.outlined.kind != "" {
 		d.loaded.Do(func() {
 			d.root, _ = d.parse(d.text) // outline takes only text that parses
 			o.Input = d.root
@@ -79,9 +84,25 @@ func (o *Object) Load() {
 	}
 }
 
-// MayMention is false for an outline that does not hold text, which saves loading it.
-func (o *Object) MayMention(text string) bool {
-	return o.doc.outlined.kind == "" || strings.Contains(o.doc.text, text)
+func (o *Object) startsAsOutline() bool {
+	return o.recipe != nil || !o.isStandIn && o.doc.outlined.kind != ""
+}
+
+// MayHold is false if no key or value of o passes test. For an outline it gives
+// test whole texts, so what passes must also pass as a part of a longer text.
+func (o *Object) MayHold(test func(text string) bool) bool {
+	switch {
+	case o.recipe != nil:
+		return test(o.recipe.Text) || slices.ContainsFunc(o.recipe.Parts, func(part *Object) bool { return part.MayHold(test) })
+	case o.startsAsOutline():
+		return test(o.doc.text)
+	}
+	return o.Root.MayHold(test)
+}
+
+// MayMention is false for an outline that does not hold word, which saves loading it.
+func (o *Object) MayMention(word string) bool {
+	return !o.startsAsOutline() || o.MayHold(func(text string) bool { return strings.Contains(text, word) })
 }
 
 // Text returns that of the object's document, which the items of a List share.
@@ -143,53 +164,10 @@ func (o *Object) LastLine() (line int) {
 // Encrypted reports whether SOPS has sealed the object, so that no edit can be made.
 // It works on an outline.
 func (o *Object) Encrypted() bool {
-	return o.doc.outlined.kind == "" && o.Root.isSealed()
+	return !o.startsAsOutline() && o.Root.isSealed()
 }
 
 func (n *Node) isSealed() bool { return n.Get("sops", "mac").IsSet() }
-
-// As returns a stand-in for o that has another value, for reading only. Each
-// part of the value gets the line of the same path in o.
-func (o *Object) As(value *Node) *Object {
-	other := *o
-	other.bind(NewNode(value), o.path, typeMeta{o.APIVersion, value.Get("kind").Text()})
-	other.Root.takeLines(o.Root, o.Root.line)
-	other.wrapped = other.findWrapped()
-	for _, w := range other.wrapped {
-		if i := slices.IndexFunc(o.wrapped, func(old *Object) bool { return slices.Equal(old.path, w.path) }); i >= 0 {
-			w.Input, w.Source, w.Edits = o.wrapped[i].Input, o.wrapped[i].Source, o.wrapped[i].Edits
-		}
-	}
-	return &other
-}
-
-// In returns a stand-in for o, and for what it wraps, in another file.
-func (o *Object) In(f *File) *Object {
-	other := *o
-	other.File, other.wrapped = f, nil
-	for _, w := range o.wrapped {
-		w = w.In(f)
-		w.Wrapper, other.wrapped = &other, append(other.wrapped, w)
-	}
-	return &other
-}
-
-func (n *Node) takeLines(from *Node, line int32) {
-	n.line = line
-	for i, kid := range n.kids {
-		var mark, child *Node
-		if n.IsMap() {
-			mark, child = from.step(n.kids[i-i%2].text)
-		} else if from != nil {
-			mark, child = from.step(indexStep(i))
-		}
-		if child != nil {
-			kid.takeLines(child, mark.line)
-		} else {
-			kid.takeLines(nil, line)
-		}
-	}
-}
 
 // Changed reports whether a fix made or edited the object.
 func (o *Object) Changed() bool { return o.Source != nil || len(o.Edits) > 0 }

@@ -8,27 +8,44 @@ import (
 	"sync/atomic"
 )
 
-// Parallel calls do for 0 to n-1 on all cores, and returns when all are done.
+// extraWorkers counts the goroutines that Parallel has at work beside its first caller.
+var extraWorkers atomic.Int64
+
+// Parallel calls do for 0 to n-1, and returns when all are done. It takes on
+// each core that is or becomes free, so a call within another costs next to nothing.
 // A panic in do goes on in the caller, who can recover from it.
 func Parallel(n int, do func(i int)) {
+	if n < 2 {
+		for i := range n {
+			do(i)
+		}
+		return
+	}
 	var next atomic.Int64
 	var fault atomic.Value
-	work := func() {
+	var wg sync.WaitGroup
+	cores := int64(runtime.GOMAXPROCS(0))
+	var work func()
+	work = func() {
 		defer func() {
 			if p := recover(); p != nil {
 				fault.Store(fmt.Sprintf("%v\n%s", p, debug.Stack()))
 			}
 		}()
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if busy := extraWorkers.Load(); i+1 < n && busy+1 < cores && extraWorkers.CompareAndSwap(busy, busy+1) {
+				wg.Go(func() {
+					defer extraWorkers.Add(-1)
+					work()
+				})
+			}
 			do(i)
 		}
 	}
-	var wg sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		wg.Go(work)
-	}
 	work()
+	extraWorkers.Add(-1) // this core is free while the others finish
 	wg.Wait()
+	extraWorkers.Add(1)
 	if p := fault.Load(); p != nil {
 		panic(p)
 	}

@@ -115,13 +115,15 @@ func (c *converter) alias(n *Node, y *yaml.Node, depth int) {
 		c.err = tooDeep(n.Line())
 	default:
 		a.node.shared = true
-		n.kind, n.kids = aliasKind, []*Node{a.node}
+		n.kind = aliasKind
+		n.setKids([]*Node{a.node})
 		n.end += int32(1 + len(y.Value))
 	}
 }
 
 func (c *converter) scalar(n *Node, y *yaml.Node) {
-	n.text, n.kind = y.Value, stringKind
+	n.kind = stringKind
+	n.setText(y.Value)
 	at := int(n.start)
 	if y.Anchor != "" || y.Style&yaml.TaggedStyle != 0 {
 		at = c.skipProperties(at, y.Value != "" || y.Style&^yaml.TaggedStyle != 0)
@@ -139,8 +141,8 @@ func (c *converter) scalar(n *Node, y *yaml.Node) {
 		at = c.consume(at, y.Value)
 	}
 	n.end = int32(at)
-	if written := c.slice(int(n.start), at); written == n.text {
-		n.text = written // the same, but shares the document's memory
+	if written := c.slice(int(n.start), at); written == n.text() {
+		n.setText(written) // the same, but shares the document's memory
 	}
 
 	_, isBool := booleans[y.Value]
@@ -159,20 +161,20 @@ func (c *converter) collection(n *Node, y *yaml.Node, depth int) {
 	if y.Kind == yaml.MappingNode {
 		n.kind = mapKind
 	}
-	n.kids = make([]*Node, len(y.Content))
+	kids := make([]*Node, len(y.Content))
 	store := make([]Node, len(y.Content))
 	for i, child := range y.Content {
-		n.kids[i] = c.node(&store[i], child, depth+1)
-		n.end = max(n.end, n.kids[i].end)
+		kids[i] = c.node(&store[i], child, depth+1)
+		n.end = max(n.end, kids[i].end)
 		if n.kind == mapKind && i%2 == 0 && child.Tag == yaml.MergeTag {
-			n.kids[i].kind = mergeKind
+			kids[i].kind = mergeKind
 		}
-		if n.kind == mapKind && i%2 == 0 && !c.isSimpleKey(n.kids[i], y.Style&yaml.FlowStyle != 0) {
+		if n.kind == mapKind && i%2 == 0 && !c.isSimpleKey(kids[i], y.Style&yaml.FlowStyle != 0) {
 			n.odd = true
 		}
 	}
 	if c.err == nil {
-		n.sortKeys()
+		n.setKids(kids)
 	}
 	if y.Style&yaml.FlowStyle == 0 {
 		return
@@ -196,7 +198,7 @@ func (c *converter) isSimpleKey(key *Node, inFlow bool) bool {
 		before--
 	}
 	after := int(key.end) + len(c.indent(int(key.end)))
-	return key.start < key.end && len(key.target().kids) == 0 && c.byteAt(before) != '?' && (inFlow || c.byteAt(after) == ':')
+	return key.start < key.end && len(key.target().kids()) == 0 && c.byteAt(before) != '?' && (inFlow || c.byteAt(after) == ':')
 }
 
 // offsets turns the library's positions, which count runes, into byte offsets.

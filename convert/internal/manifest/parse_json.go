@@ -9,11 +9,11 @@ import (
 // library cannot: it refuses "\/" and surrogate pairs, which kubectl accepts.
 type jsonReader struct {
 	builder
-	json     string
-	at       int
-	line     int
-	unstyled bool // the nodes will be written in the style of another document
-	err      *SyntaxError
+	json  string
+	at    int
+	line  int
+	isNew bool // the nodes will be written in the style of another document
+	err   *SyntaxError
 }
 
 func parseJSON(text string, start, firstLine int, choose chooser) (*Node, *SyntaxError) {
@@ -55,7 +55,7 @@ func (r *jsonReader) value(n *Node) *Node {
 			if first == '{' {
 				var key Node
 				r.value(&key)
-				*r.newKey(key.text) = key
+				*r.newKey(key.text()) = key
 			}
 			r.value(r.newMember())
 		}
@@ -63,15 +63,17 @@ func (r *jsonReader) value(n *Node) *Node {
 		r.at++
 	case '"':
 		r.at = source(r.json).quotedEnd(r.at)
-		n.kind, n.style, n.text = stringKind, doubleQuoted, r.json[n.start+1:r.at-1]
-		if strings.Contains(n.text, `\`) {
-			n.text = unquoteJSON(r.json[n.start:r.at])
+		n.kind, n.style = stringKind, doubleQuoted
+		n.setText(r.json[n.start+1 : r.at-1])
+		if strings.Contains(n.text(), `\`) {
+			n.setText(unquoteJSON(r.json[n.start:r.at]))
 		}
 	default:
 		for r.at < len(r.json) && strings.IndexByte(",]} \t\r\n", r.json[r.at]) < 0 {
 			r.at++
 		}
-		n.kind, n.text = numberKind, r.json[n.start:r.at]
+		n.kind = numberKind
+		n.setText(r.json[n.start:r.at])
 		switch first {
 		case 'n':
 			n.kind = nullKind
@@ -80,8 +82,8 @@ func (r *jsonReader) value(n *Node) *Node {
 		}
 	}
 	n.end = int32(r.at)
-	if r.unstyled {
-		n.style = plain
+	if r.isNew {
+		n.style, n.isNew = plain, true
 	}
 	return n
 }

@@ -22,7 +22,7 @@ func newPrinter(d *document) *printer {
 
 // extent returns the part of the source that printing n replaces.
 func (p *printer) extent(n *Node) (from, to int) {
-	if n.style == flow || len(n.kids) == 0 || n.kind == aliasKind {
+	if n.style == flow || len(n.kids()) == 0 || n.kind == aliasKind {
 		return int(n.start), int(n.end)
 	}
 	return p.layout(n, 0).head, p.layout(n, n.members()-1).end
@@ -30,9 +30,9 @@ func (p *printer) extent(n *Node) (from, to int) {
 
 func (n *Node) members() int {
 	if n.IsMap() {
-		return len(n.kids) / 2
+		return len(n.kids()) / 2
 	}
-	return len(n.kids)
+	return len(n.kids())
 }
 
 func (p *printer) root(d *draft) string {
@@ -41,7 +41,7 @@ func (p *printer) root(d *draft) string {
 	case p.top.style == flow:
 		return p.flowValue(d, p.top, p.rootFlowStyle())
 	case d.isEmpty() && !d.fresh:
-		return p.block(d) + p.inline(d) + p.eol
+		return p.block(d) + p.inline(d.node) + p.eol
 	case d.fresh:
 		return p.newBlock(d, 0, p.indents(p.top))
 	}
@@ -51,7 +51,7 @@ func (p *printer) root(d *draft) string {
 // markCarried notes which moved members take their comments along: only block
 // style has room for them.
 func (p *printer) markCarried(d *draft, inBlock bool) {
-	inBlock = inBlock && (d.fresh || d.node.style != flow || len(d.node.kids) == 0)
+	inBlock = inBlock && (d.fresh || d.node.style != flow || len(d.node.kids()) == 0)
 	for _, s := range d.slots {
 		if s.gone {
 			continue
@@ -108,28 +108,28 @@ func (p *printer) scalar(n, old *Node, inFlow bool) string {
 	n = n.target()
 	switch {
 	case n.kind == mergeKind:
-		return n.text
+		return n.text()
 	case n.IsNull() || !n.IsString() && p.isJSON:
 		return n.canonical()
 	case !n.IsString():
-		return n.text
+		return n.text()
 	case p.isJSON:
-		return quoteJSON(n.text)
+		return quoteJSON(n.text())
 	case old.IsString():
-		return quote(n.text, old.style, inFlow)
+		return quote(n.text(), old.style, inFlow)
 	}
-	return quote(n.text, n.style, inFlow)
+	return quote(n.text(), n.style, inFlow)
 }
 
 // inline writes a scalar or an empty collection.
-func (p *printer) inline(d *draft) string {
-	switch n := d.node.target(); {
+func (p *printer) inline(n *Node) string {
+	switch n = n.target(); {
 	case n.IsMap():
 		return "{}"
 	case n.IsList():
 		return "[]"
 	}
-	return p.scalar(d.node, nil, false)
+	return p.scalar(n, nil, false)
 }
 
 func spaces(n int) string { return strings.Repeat(" ", n) }

@@ -18,15 +18,15 @@ type layout struct {
 func (p *printer) layout(parent *Node, i int) (l layout) {
 	var value, previous *Node
 	if parent.IsMap() {
-		key := parent.kids[2*i]
-		l.start, l.value, value = int(key.start), p.skipBlank(int(key.end))+1, parent.kids[2*i+1]
+		key := parent.kids()[2*i]
+		l.start, l.value, value = int(key.start), p.skipBlank(int(key.end))+1, parent.kids()[2*i+1]
 		if i > 0 {
-			previous = parent.kids[2*i-1]
+			previous = parent.kids()[2*i-1]
 		}
 	} else {
-		l.start, value = p.content(parent), parent.kids[i]
+		l.start, value = p.content(parent), parent.kids()[i]
 		if i > 0 {
-			previous = parent.kids[i-1]
+			previous = parent.kids()[i-1]
 			l.start = p.skipBlank(int(previous.end))
 		}
 		l.value = l.start + 1
@@ -99,6 +99,8 @@ func (p *printer) block(d *draft) string {
 			write(gap)
 		}
 		switch {
+		case !s.gone && s.isUntouched() && p.slice(l.line, l.start) == spaces(l.column):
+			write(p.slice(l.head, l.end))
 		case !s.gone:
 			write(p.member(s, l))
 		case !s.carried && !s.dropComments:
@@ -150,7 +152,7 @@ func (p *printer) memberBody(s *slot, l layout) string {
 	switch kept := d.node == old; {
 	case kept && (!d.opened || len(d.slots) == 0):
 		return lead + p.slice(l.start, l.end)
-	case kept && old.style == flow && len(old.kids) > 0:
+	case kept && old.style == flow && len(old.kids()) > 0:
 		return splice(int(old.start), int(old.end), p.flow(d, p.blockFlowStyle(l.column)))
 	case kept && isBlock && !d.isEmpty():
 		from, to := p.extent(old)
@@ -160,10 +162,10 @@ func (p *printer) memberBody(s *slot, l layout) string {
 		text := p.block(d) // it starts on the line of the dash
 		line := source(text).lineStart(source(text).skipBlank(0))
 		return text[:line] + lead + text[min(line+l.column, len(text)):] + p.slice(to, l.end)
-	case old.style == literal && sameEnding(old.text, d.node):
-		return p.literal(d.node.text, old, splice)
+	case old.style == literal && sameEnding(old.text(), d.node):
+		return p.literal(d.node.text(), old, splice)
 	case d.isEmpty() && !isBlock && old.style != literal && old.style != folded && p.comments(int(old.start), int(old.end), old) == nil:
-		text := p.inline(d)
+		text := p.inline(d.node)
 		if d.node.IsScalar() {
 			text = p.scalar(d.node, old, false)
 		}
@@ -180,14 +182,14 @@ func (p *printer) memberBody(s *slot, l layout) string {
 func sameEnding(old string, n *Node) bool {
 	breaks := func(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }
 	starts := func(s string) bool { return s != "" && !isSpace(s[0]) }
-	return n.IsString() && starts(old) && starts(n.text) && breaks(old) == breaks(n.text) && !strings.ContainsAny(n.text, "\r\x00")
+	return n.IsString() && starts(old) && starts(n.text()) && breaks(old) == breaks(n.text()) && !strings.ContainsAny(n.text(), "\r\x00")
 }
 
 // literal puts new text under the header of the "|" block old.
 func (p *printer) literal(text string, old *Node, splice func(from, to int, text string) string) string {
 	from := p.lineEnd(p.content(old))
 	body := shift(strings.TrimRight(text, "\n")+"\n", len(p.indent(from)))
-	return splice(from, p.lineEnd(p.consume(from, old.text)), strings.ReplaceAll(body, "\n", p.eol))
+	return splice(from, p.lineEnd(p.consume(from, old.text())), strings.ReplaceAll(body, "\n", p.eol))
 }
 
 func (p *printer) carriedBy(from *slot) []comment {
@@ -234,7 +236,7 @@ func (p *printer) newEntry(opener string, inMap bool, d *draft, comments []comme
 	head := p.commentLines(comments, column) + spaces(column) + opener
 	switch {
 	case d.isEmpty():
-		return head + " " + p.inline(d) + remark + p.eol
+		return head + " " + p.inline(d.node) + remark + p.eol
 	case inMap && d.node.target().IsList():
 		return head + remark + p.eol + p.newBlock(d, column+in.list, in)
 	case inMap:
@@ -249,8 +251,10 @@ func (p *printer) newEntry(opener string, inMap bool, d *draft, comments []comme
 
 func (p *printer) newBlock(d *draft, column int, in indents) string {
 	var b strings.Builder
-	for _, s := range d.live() {
-		b.WriteString(p.newMember(s, d.node.target().IsMap(), column, in))
+	for _, s := range d.open() {
+		if !s.gone {
+			b.WriteString(p.newMember(s, d.node.target().IsMap(), column, in))
+		}
 	}
 	return b.String()
 }
@@ -273,8 +277,8 @@ func (p *printer) indents(near *Node) indents {
 func (p *printer) measure(within *Node, in indents) indents {
 	var sawMap, sawList bool
 	within.any(func(n *Node) bool {
-		for i := 0; n.IsMap() && n.style != flow && i < len(n.kids); i += 2 {
-			value := n.kids[i+1]
+		for i := 0; n.IsMap() && n.style != flow && i < len(n.kids()); i += 2 {
+			value := n.kids()[i+1]
 			by := func() int { return p.layout(value, 0).column - p.layout(n, i/2).column }
 			switch {
 			case value.style == flow:

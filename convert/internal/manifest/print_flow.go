@@ -68,7 +68,7 @@ func (p *printer) within(n *Node, parts []flowPart, st flowStyle) flowStyle {
 		}
 	}
 	if n.IsMap() {
-		key, value := n.kids[0], n.kids[1]
+		key, value := n.kids()[0], n.kids()[1]
 		st.quoted = key.style == doubleQuoted
 		if st.quoted && value.start == key.end+1 {
 			st.colon, st.space = ":", ""
@@ -178,12 +178,12 @@ func (p *printer) flowValue(d *draft, old *Node, st flowStyle) string {
 	switch kept := d.node == old; {
 	case kept && (!d.opened || len(d.slots) == 0):
 		return p.slice(int(old.start), int(old.end))
-	case kept && len(old.kids) > 0:
+	case kept && len(old.kids()) > 0:
 		return p.flow(d, st)
 	case d.node.target().IsScalar():
 		return p.flowScalar(d.node, old, st)
 	}
-	return p.newFlow(d, st)
+	return p.newFlow(d.result(), st)
 }
 
 func (p *printer) flowScalar(n, old *Node, st flowStyle) string {
@@ -193,13 +193,16 @@ func (p *printer) flowScalar(n, old *Node, st flowStyle) string {
 	return p.scalar(n, old, true)
 }
 
-func (p *printer) newFlow(d *draft, st flowStyle) string {
-	n := d.node.target()
-	if !n.IsMap() && !n.IsList() {
-		return p.flowScalar(n, nil, st)
-	}
-	if d.isEmpty() {
-		return p.inline(d)
+func (p *printer) newFlow(n *Node, st flowStyle) string {
+	var b strings.Builder
+	p.writeFlow(&b, n, st)
+	return b.String()
+}
+
+func (p *printer) writeFlow(b *strings.Builder, n *Node, st flowStyle) {
+	if n = n.target(); len(n.kids()) == 0 {
+		b.WriteString(p.flowLeaf(n, st))
+		return
 	}
 	open, shut, lead, between, tail := "[", "]", "", st.space, ""
 	if n.IsMap() {
@@ -210,13 +213,26 @@ func (p *printer) newFlow(d *draft, st flowStyle) string {
 		st.indent += st.step
 		lead, between = p.eol+st.indent, p.eol+st.indent
 	}
-	var members []string
-	for _, s := range d.live() {
-		text := p.newFlow(s.value, st)
-		if n.IsMap() {
-			text = p.flowScalar(s.keyNode(), nil, st) + st.colon + text
+	b.WriteString(open)
+	for i, kid := range n.kids() {
+		switch {
+		case i == 0:
+			b.WriteString(lead)
+		case n.IsMap() && i%2 == 1:
+			b.WriteString(st.colon)
+		default:
+			b.WriteByte(',')
+			b.WriteString(between)
 		}
-		members = append(members, text)
+		p.writeFlow(b, kid, st)
 	}
-	return open + lead + strings.Join(members, ","+between) + tail + shut
+	b.WriteString(tail)
+	b.WriteString(shut)
+}
+
+func (p *printer) flowLeaf(n *Node, st flowStyle) string {
+	if n.IsMap() || n.IsList() {
+		return p.inline(n)
+	}
+	return p.flowScalar(n, nil, st)
 }

@@ -11,34 +11,39 @@ func (d *draft) reusing(n *Node) *Node {
 	if !d.fresh && !d.opened && d.node.style == n.style {
 		return d.node
 	}
-	if !d.opened || len(n.kids) == 0 {
+	if !d.opened || len(n.kids()) == 0 {
 		return n.clone()
 	}
-	out := *n
-	out.kids = make([]*Node, 0, len(n.kids))
+	parsed := n.kids()
+	kids := make([]*Node, 0, len(parsed))
 	for _, s := range d.slots {
 		if s.gone {
 			continue
 		}
 		if n.IsMap() {
-			key := n.kids[len(out.kids)]
-			if old := s.mark; s.parent != nil && old.line == key.line && old.style == key.style && old.text == key.text {
-				out.kids = append(out.kids, old)
+			key := parsed[len(kids)]
+			if old := s.mark; s.parent != nil && old.line == key.line && old.style == key.style && old.text() == key.text() {
+				kids = append(kids, old)
 			} else {
-				out.kids = append(out.kids, key.clone())
+				kids = append(kids, key.clone())
 			}
 		}
-		out.kids = append(out.kids, s.value.reusing(n.kids[len(out.kids)]))
+		kids = append(kids, s.value.reusing(parsed[len(kids)]))
 	}
+	out := *n
+	out.setKids(kids)
 	return &out
 }
 
 // clone copies a value that has no aliases.
 func (n *Node) clone() *Node {
 	out := *n
-	out.kids = make([]*Node, len(n.kids))
-	for i, kid := range n.kids {
-		out.kids[i] = kid.clone()
+	if n.hasKids {
+		kids := make([]*Node, n.size)
+		for i, kid := range n.kids() {
+			kids[i] = kid.clone()
+		}
+		out.setKids(kids)
 	}
 	return &out
 }

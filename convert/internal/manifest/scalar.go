@@ -66,9 +66,9 @@ func (n *Node) canonical() string {
 	case nullKind:
 		return "null"
 	case boolKind:
-		return strconv.FormatBool(booleans[n.text])
+		return strconv.FormatBool(booleans[n.text()])
 	case numberKind:
-		digits := strings.ReplaceAll(n.text, "_", "")
+		digits := strings.ReplaceAll(n.text(), "_", "")
 		if i, err := strconv.ParseInt(digits, 0, 64); err == nil {
 			return strconv.FormatInt(i, 10)
 		}
@@ -77,11 +77,11 @@ func (n *Node) canonical() string {
 				return string(b)
 			}
 		}
-		return quoteJSON(n.text) // .inf and .nan, which JSON lacks
+		return quoteJSON(n.text()) // .inf and .nan, which JSON lacks
 	case mapKind:
 		return ""
 	}
-	return n.text
+	return n.text()
 }
 
 // quote writes s so that every YAML reader gives s back, in the wanted style

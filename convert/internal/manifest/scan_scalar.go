@@ -69,7 +69,8 @@ func (s *scanner) plainScalar(n *Node, parent int) bool {
 		text = string(s.text)
 	}
 	if s.finish(n, end); s.isBuilding() {
-		n.kind, n.text = plainKind(text), text
+		n.kind = plainKind(text)
+		n.setText(text)
 	}
 	return !isNotFinite(text)
 }
@@ -143,10 +144,11 @@ func (s *scanner) quoted(n *Node) bool {
 			s.write(string(s.source[from : s.at+1]))
 			s.at += len("''")
 		default:
-			if n.text = run; from > inside {
+			if from > inside {
 				s.write(run)
-				n.text = string(s.text)
+				run = string(s.text)
 			}
+			n.setText(run)
 			s.at++
 			s.finish(n, s.at)
 			return true
@@ -244,8 +246,8 @@ func (s *scanner) blockScalar(n *Node, parent int) bool {
 	} else if chomp == 0 && !isEmpty {
 		s.write("\n")
 	}
-	n.text = string(s.text)
-	s.finish(n, s.blockScalarEnd(header, n.text))
+	n.setText(string(s.text))
+	s.finish(n, s.blockScalarEnd(header, n.text()))
 	s.skipToToken()
 	return true
 }

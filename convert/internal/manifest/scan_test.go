@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -41,8 +40,9 @@ spec:
 // identical compares all that nodes know, places and styles included.
 func identical(a, b *Node) bool {
 	x, y := *a, *b
-	x.kids, y.kids = nil, nil
-	return reflect.DeepEqual(x, y) && slices.EqualFunc(a.kids, b.kids, identical)
+	x.setText("")
+	y.setText("")
+	return x == y && a.text() == b.text() && a.order() == b.order() && slices.EqualFunc(a.kids(), b.kids(), identical)
 }
 
 // checkScan holds the scanner against the YAML library, and against the one

@@ -72,7 +72,7 @@ func (s source) skipProperties(at int, valueFollows bool) int {
 
 // content returns where n starts, not counting its anchor and tag.
 func (s source) content(n *Node) int {
-	if n.kind != mapKind && n.kind != listKind && n.style == plain && n.text == "" {
+	if n.kind != mapKind && n.kind != listKind && n.style == plain && n.text() == "" {
 		return int(n.end) // nothing is written, so what follows is not its own
 	}
 	return s.skipProperties(int(n.start), true)

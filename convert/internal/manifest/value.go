@@ -15,7 +15,7 @@ func (n *Node) appendJSON(b []byte) []byte {
 	case n == nil:
 		return append(b, "null"...)
 	case n.IsString():
-		return appendQuoted(b, n.text)
+		return appendQuoted(b, n.text())
 	case n.IsList():
 		b = append(b, '[')
 		for i, item := range n.Items() {
@@ -52,8 +52,8 @@ func (n *Node) Decode(into any) error {
 func YAML(value any) string {
 	p := printer{eol: "\n"}
 	d := &draft{node: NewNode(value), fresh: true}
-	if len(d.node.kids) == 0 {
-		return p.inline(d) + "\n"
+	if len(d.node.kids()) == 0 {
+		return p.inline(d.node) + "\n"
 	}
 	return p.newBlock(d, 0, indents{step: 2})
 }
@@ -61,5 +61,5 @@ func YAML(value any) string {
 // Inline returns value, which is as for NewNode, as YAML on one line.
 func Inline(value any) string {
 	p := printer{eol: "\n"}
-	return p.newFlow(&draft{node: NewNode(value), fresh: true}, flowStyle{colon: ": ", space: " "})
+	return p.newFlow(NewNode(value), flowStyle{colon: ": ", space: " "})
 }

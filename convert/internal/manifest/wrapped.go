@@ -149,7 +149,7 @@ func (s *search) inside(n *Node, kind Kind, u use) {
 		return
 	}
 	if n.IsList() {
-		for i, item := range n.kids {
+		for i, item := range n.kids() {
 			if item.holdsKind() {
 				s.visit(indexStep(i), item, u)
 			}
@@ -158,8 +158,8 @@ func (s *search) inside(n *Node, kind Kind, u use) {
 	}
 	u = max(u, useIn(n))
 	// An alias is passed over: its object is found where it is written.
-	for i := 0; i < len(n.kids); i += 2 {
-		key, value := n.kids[i].target().canonical(), n.kids[i+1]
+	for i := 0; i < len(n.kids()); i += 2 {
+		key, value := n.kids()[i].target().canonical(), n.kids()[i+1]
 		isRecord := kind.Name != "" && (key == "metadata" || key == "status")
 		if !isRecord && value.holdsKind() && n.Get(key) == value {
 			s.visit(key, value, max(u, useBelow(key, value)))
@@ -169,7 +169,7 @@ func (s *search) inside(n *Node, kind Kind, u use) {
 
 // holdsKind reports whether n or a map written in it may have a kind, if only by inheriting one.
 func (n *Node) holdsKind() bool {
-	return len(n.kids) > 0 && n.any(func(key *Node) bool { return key.text == "kind" || key.kind == mergeKind })
+	return len(n.kids()) > 0 && n.any(func(key *Node) bool { return key.text() == "kind" || key.kind == mergeKind })
 }
 
 func (s *search) visit(step string, n *Node, u use) {

@@ -46,15 +46,7 @@ func (m *modernizer) documents(p *rule.Pass) []*manifest.Object {
 	for _, r := range m.renames {
 		words = append(words, r.from.key)
 	}
-	hasWord := func(text string) bool { return containsAny(text, words) }
-	// A fix or a patch may have written anything, so such an object is searched as it is now.
-	found := documents(p, words...)
-	manifest.Parallel(len(found), func(i int) {
-		if workload.IsRewritten(found[i]) && !found[i].Root.MayHold(hasWord) {
-			found[i] = nil
-		}
-	})
-	return slices.DeleteFunc(found, func(o *manifest.Object) bool { return o == nil })
+	return documents(p, words...)
 }
 
 // each reports what check finds in the documents.

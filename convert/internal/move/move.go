@@ -13,7 +13,6 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
-	"github.com/berth/berth/convert/internal/workload"
 )
 
 // documents returns the objects that the rule may edit and the documents that
@@ -22,31 +21,14 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 	if len(words) == 0 {
 		return nil
 	}
-	var lastText string // the items of a List share theirs
-	var mentions bool
-	words = append(slices.Clip(words), `\/`, `\u`) // JSON's escapes may hide one
-	type wordsKey string
-	known := rule.CachedAcrossBuilds(p.Index, wordsKey(strings.Join(words, "\n")), func() *rule.Memo[string, bool] { return new(rule.Memo[string, bool]) })
-	isDue := func(o *manifest.Object) bool {
-		if !p.IsSubject(o) {
-			return false
-		}
-		if workload.IsRewritten(o) {
-			return true
-		}
-		if text := o.Text(); text != lastText {
-			lastText = text
-			mentions = known.Get(text, func() bool { return containsAny(text, words) })
-		}
-		return mentions
-	}
-	all := p.Where(isDue)
+	mayHold := p.MayHold(append(slices.Clip(words), `\/`, `\u`)) // an escape may hide one
+	all := p.ObjectsWhere(func(o *manifest.Object) bool { return o.Kind != rule.CRD && mayHold(o) })
 	for _, o := range p.Values() {
-		if isDue(o) {
+		if p.IsSubject(o) && mayHold(o) {
 			all = append(all, o)
 		}
 	}
-	return slices.DeleteFunc(all, p.Ignores)
+	return all
 }
 
 // handle notes that the value at a path has been dealt with, so it is no leftover.
@@ -63,8 +45,4 @@ func handle(o *manifest.Object, at manifest.Path) {
 func report(p *rule.Pass, f rule.Finding) {
 	f.Fix = manifest.ThroughAnchors(f.Fix)
 	p.Report(f)
-}
-
-func containsAny(text string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }

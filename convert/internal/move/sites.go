@@ -30,7 +30,7 @@ func sitesOf(o *manifest.Object, sets []*workload.PodSet) (sites []site) {
 			sites = append(sites, s)
 		}
 	}
-	for _, place := range workload.Places(o) {
+	for _, place := range workload.Search(o).Places {
 		sites = append(sites, site{Object: o, Place: place})
 	}
 	for i, a := range selectorAnnotations {

@@ -16,6 +16,7 @@ import (
 // A deployment is one source of a deployer, as it reaches one cluster.
 type deployment struct {
 	source
+	repo   *Repo
 	object *resource      // the deployer, with the patches that were applied to it
 	state  *manifest.Node // the same, with its parent's variables filled in
 	parent *deployment
@@ -179,7 +180,7 @@ func (s *survey) follow(res *resource, parent *deployment) (deployments []*deplo
 		return known
 	}
 	for _, source := range sources {
-		d := &deployment{source: source, object: res, state: state, parent: parent, variables: variablesOf(state)}
+		d := &deployment{source: source, repo: s.Repo, object: res, state: state, parent: parent, variables: variablesOf(state)}
 		deployments = append(deployments, d)
 		if s.prepare(d); d.build != nil && d.build.reaches(s.holdsDeployer) && !d.parent.leadsThrough(d.dir) {
 			s.followChildren(d)

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -10,21 +9,23 @@ import (
 
 // Inform lets index tell what the patches of other builds make of an object.
 func (r *Repo) Inform(index *rule.Index) {
-	r.openTransforms()
-	forms := sync.OnceValue(r.patchedForms)
-	index.KnowBuilds(func(o *manifest.Object) []*manifest.Object { return forms()[o] })
+	r.outermost() // which reads files, and so must not first be called on all cores
+	var forms rule.Memo[manifest.Kind, map[*manifest.Object][]*manifest.Object]
+	index.KnowBuilds(func(o *manifest.Object) []*manifest.Object {
+		return forms.Get(o.Kind, func() map[*manifest.Object][]*manifest.Object { return r.patchedForms(o.Kind) })[o]
+	})
 }
 
-// patchedForms returns, for each object that some build patches, the distinct forms in which it is deployed.
-func (r *Repo) patchedForms() map[*manifest.Object][]*manifest.Object {
+// patchedForms returns, for each object of a kind that some build patches, the distinct forms in which it is deployed.
+func (r *Repo) patchedForms(kind manifest.Kind) map[*manifest.Object][]*manifest.Object {
 	forms, patched := map[*manifest.Object][]*manifest.Object{}, map[*manifest.Object]int{}
 	builds, uses := r.outermost()
 	for _, k := range builds {
-		if k.deployment == nil && !k.altersObjects() {
-			continue
-		}
 		for _, res := range r.standIns(k) {
-			if res.standIn == nil || res.standIn.Root.Get("spec").Equal(res.source.Root.Get("spec")) {
+			if res.standIn == nil || res.source.Kind != kind {
+				continue
+			}
+			if res.standIn.Load(); res.standIn.Root.Get("spec").Equal(res.source.Root.Get("spec")) {
 				continue
 			}
 			patched[res.source]++

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
@@ -48,12 +46,9 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 	t := &trial{Repo: r, judge: judge, index: index, all: all, builds: map[verdict][]string{}, judged: map[*manifest.Object]int{}}
 	r.Inform(index)
 	builds, uses := r.outermost()
-	builds = slices.DeleteFunc(builds, func(k *kustomization) bool {
-		return k.deployment == nil && !k.altersObjects() || !all && !k.reaches(r.isChanged)
+	builds = slices.DeleteFunc(slices.Clone(builds), func(k *kustomization) bool {
+		return !all && !k.reaches(r.isChanged)
 	})
-	if len(builds) > 1 {
-		t.prepareForAllCores()
-	}
 	if len(builds) == 0 {
 		findings := rule.Run(judge, index, all)
 		r.soften(findings)
@@ -86,8 +81,10 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 	return findings
 }
 
-// outermost returns the builds that reach a cluster, and in how many ways each file does.
-func (r *Repo) outermost() (builds []*kustomization, uses map[*manifest.File]int) {
+// findOutermost returns the builds that reach a cluster and may alter objects,
+// and in how many ways each file does, through any build.
+func (r *Repo) findOutermost() (builds []*kustomization, uses map[*manifest.File]int) {
+	r.openTransforms()
 	uses = map[*manifest.File]int{}
 	isAltered := map[*kustomization]bool{}
 	var asTheyAre []*kustomization
@@ -116,46 +113,41 @@ func (r *Repo) outermost() (builds []*kustomization, uses map[*manifest.File]int
 			uses[f]++
 		}
 	}
-	return builds, uses
+	return slices.DeleteFunc(builds, func(k *kustomization) bool { return k.deployment == nil && !k.altersObjects() }), uses
 }
 
 func (k *kustomization) altersObjects() bool {
 	return k.has(func(k *kustomization) bool { return len(k.entries) > 0 || k.transforms() })
 }
 
-// prepareForAllCores loads what builds share and read without a lock: the scope
-// of each kind, which kustomize loads with its first patch, and some outlines.
-func (t *trial) prepareForAllCores() {
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
-	openapi.Schema()
-	t.index.Build("", nil).Where(func(o *manifest.Object) bool { return o.File.Role == manifest.Subject })
-}
-
 // judgeBuild returns the findings of one build, at their sources. It is safe for concurrent use.
 func (t *trial) judgeBuild(k *kustomization) (findings []rule.Finding) {
 	var objects []*manifest.Object
-	resources := map[*manifest.Object]*resource{}
-	sources := map[*manifest.Object]bool{}
-	for _, res := range t.standIns(k) {
-		sources[res.source] = true
+	all := t.standIns(k)
+	for _, res := range all {
 		if res.standIn != nil {
-			for _, o := range manifest.WithWrapped([]*manifest.Object{res.standIn}) {
-				objects, resources[o] = append(objects, o), res.resource
-			}
+			objects = append(append(objects, res.standIn), res.standIn.Wrapped()...)
 		}
 	}
 	var index *rule.Index
 	if k.isFolder() {
-		index = t.index.Build("", t.withLoose(objects, sources))
+		index = t.index.Build("", t.withLoose(objects, all))
 	} else {
 		index = t.index.Build(k.dir, objects)
 	}
-	for _, f := range rule.Run(t.judge, index, t.all) {
-		res := resources[f.Object]
-		if res == nil {
+	found := rule.Run(t.judge, index, t.all)
+	if len(found) == 0 {
+		return nil
+	}
+	resources := map[*manifest.Object]*resource{}
+	for _, res := range all {
+		resources[res.standIn] = res.resource
+	}
+	for _, f := range found {
+		if f.Object == nil || resources[f.Object.Outermost()] == nil {
 			continue
 		}
+		res := resources[f.Object.Outermost()]
 		if f = res.blame(f, k.deployment); f.File.Role != manifest.Subject && res.source.File.Role != manifest.Subject {
 			continue
 		}
@@ -177,11 +169,11 @@ func (t *trial) record(k *kustomization, findings []rule.Finding) {
 }
 
 // withLoose adds the objects that are in no kustomization and not among
-// sources, to be looked up and not judged.
-func (t *trial) withLoose(objects []*manifest.Object, sources map[*manifest.Object]bool) []*manifest.Object {
+// those built, to be looked up and not judged.
+func (t *trial) withLoose(objects []*manifest.Object, all []built) []*manifest.Object {
 	t.findLoose.Do(func() {
 		t.inEveryBuild = map[*manifest.Object]bool{}
-		for _, o := range t.index.Build("", nil).All() {
+		for _, o := range t.index.InEveryBuild() {
 			t.inEveryBuild[o] = true
 		}
 		t.loose = map[*manifest.Object]*manifest.Object{}
@@ -191,6 +183,10 @@ func (t *trial) withLoose(objects []*manifest.Object, sources map[*manifest.Obje
 		}
 	})
 	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return t.inEveryBuild[o] })
+	sources := map[*manifest.Object]bool{}
+	for _, res := range all {
+		sources[res.source] = true
+	}
 	for _, o := range t.inOrder {
 		if !sources[o.Outermost()] {
 			objects = append(objects, t.loose[o])
@@ -218,7 +214,7 @@ func (r *Repo) soften(findings []rule.Finding) {
 			places = append(places, change{res, r.byDir[dir], dir})
 		}
 		for _, d := range doubts() {
-			if p := d.patch; slices.ContainsFunc(places, d.reaches) && p.maySelect(res) && p.mayWrite(res.state, f.At) {
+			if p := d.patch; slices.ContainsFunc(places, d.reaches) && r.maySelect(p, res) && p.mayWrite(res.state, f.At) {
 				findings[i].Severity = rule.Warning
 				findings[i].Message = fmt.Sprintf("unless a patch in %s mends it: %s", p.home().Name, f.Message)
 				break

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
@@ -26,18 +27,22 @@ type Repo struct {
 	// Suspects are the changed objects of the builds with an error that names no object.
 	Suspects []*manifest.Object
 
-	disk      *disk
-	searched  []string // innermost first
-	rules     Rules
-	byDir     map[string]*kustomization
-	all       []*kustomization // that reach a given file, sorted
-	strays    []*kustomization // the others
-	refusals  []rule.Finding   // of given patches that pass a limit
-	selectors rule.Memo[*manifest.Node, func(*resource) bool]
-	built     rule.Memo[*kustomization, []built]
-	applied   rule.Memo[patching, outcome]
-	migrated  map[*manifest.Node]*migration
-	failed    map[*manifest.Object]bool // sources with an error, whose builds need no second one
+	disk          *disk
+	searched      []string // innermost first
+	rules         Rules
+	byDir         map[string]*kustomization
+	all           []*kustomization // that reach a given file, sorted
+	strays        []*kustomization // the others
+	refusals      []rule.Finding   // of given patches that pass a limit
+	selectors     rule.Memo[string, func(*resource) bool]
+	built         rule.Memo[*kustomization, []built]
+	applied       rule.Memo[patching, outcome]
+	canWait       rule.Memo[*manifest.Object, bool] // of each patch
+	variableLines rule.Memo[*manifest.Object, string]
+	reread        rule.Memo[[2]string, *manifest.Node]
+	outermost     func() (builds []*kustomization, uses map[*manifest.File]int)
+	migrated      map[*manifest.Node]*migration
+	failed        map[*manifest.Object]bool // sources with an error, whose builds need no second one
 
 	deployments   []*deployment
 	starts        []start
@@ -56,6 +61,7 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 		migrated: map[*manifest.Node]*migration{}, failed: map[*manifest.Object]bool{},
 		surveyed: map[*manifest.Object]bool{},
 	}
+	r.outermost = sync.OnceValues(r.findOutermost)
 	if r.disk.anchor == nil {
 		return r
 	}

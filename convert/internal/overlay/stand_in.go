@@ -3,9 +3,10 @@ package overlay
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/rule"
 )
 
 // A built is a resource at the end of a build, with the object that a judge
@@ -22,13 +23,18 @@ func (k *kustomization) isFolder() bool { return k.deployment != nil && k.deploy
 // standIns traces k once for all judges, which run after the last edit.
 func (r *Repo) standIns(k *kustomization) []built {
 	return r.built.Get(k, func() (all []built) {
-		for _, res := range (tracer{Repo: r, side: newSide, kinds: rule.AnyKind, judging: true}).trace(k, nil) {
+		files := map[*manifest.File]*manifest.File{}
+		for _, res := range r.judgesTracer().trace(k, nil) {
 			b := built{resource: res}
 			if res.state != nil {
-				b.standIn = res.standIn(k)
+				b.standIn = r.standIn(res, k.deployment)
 			}
-			if b.standIn != nil && !k.isFolder() && !slices.Contains(b.standIn.File.Builds, k.dir) {
-				b.standIn = moved(b.standIn, func(f *manifest.File) { f.Builds = []string{k.dir} })
+			if o := b.standIn; o != nil && !k.isFolder() && !slices.Contains(o.File.Builds, k.dir) {
+				if files[o.File] == nil {
+					files[o.File] = new(*o.File)
+					files[o.File].Builds = []string{k.dir}
+				}
+				b.standIn = o.In(files[o.File])
 			}
 			all = append(all, b)
 		}
@@ -36,24 +42,50 @@ func (r *Repo) standIns(k *kustomization) []built {
 	})
 }
 
-// standIn returns the source as the build of k leaves it, but with its own
+// standIn returns the source as its build and d leave it, but with its own
 // name: the tracer does not rename the references to it.
-func (res *resource) standIn(k *kustomization) *manifest.Object {
-	state := k.deployment.fill(res.withNamespace(k.deployment.defaultNamespace()))
-	if state == res.source.Root {
-		return res.source
-	}
-	o := res.source.As(state)
+func (r *Repo) standIn(res *resource, d *deployment) *manifest.Object {
+	o, parts := res.source, []*manifest.Object{res.source}
+	patches := slices.Clone(res.pending)
 	for _, s := range res.steps {
-		if o.File.Role == manifest.Outside && s.patch.home().Role == manifest.Subject {
-			// What a given patch makes of it is judged, though its base was not given.
-			o = moved(o, func(f *manifest.File) { f.Role = manifest.Subject })
+		patches = append(patches, s.patch)
+	}
+	for _, p := range patches {
+		parts = append(parts, p.object)
+	}
+	value := func() *manifest.Node {
+		r.catchUp(res)
+		return d.fill(res.withNamespace(d.defaultNamespace()))
+	}
+	filled := d.filledLines(parts)
+	key, _ := res.newNamespace(d.defaultNamespace())
+	switch {
+	case res.state != o.Root || res.steps != nil || o.MayWrap() || o.Encrypted() || strings.Contains(filled, "apiVersion") || res.hasVariableType():
+		state := value()
+		if state == o.Root {
+			return o
 		}
+		o = o.As(state)
+	case res.pending == nil && key == "" && filled == "":
+		return o
+	default:
+		o = o.Outlined(manifest.Recipe{Value: sync.OnceValue(value), Parts: parts, Text: filled})
+	}
+	isGiven := func(p *patch) bool { return p.home().Role == manifest.Subject }
+	if o.File.Role == manifest.Outside && slices.ContainsFunc(patches, isGiven) {
+		// What a given patch makes of it is judged, though its base was not given.
+		o = moved(o, func(f *manifest.File) { f.Role = manifest.Subject })
+	}
+	for _, s := range res.steps {
 		if s.patch.object.Changed() {
 			o.Edits = slices.Concat(o.Edits, s.patch.writes(s.before))
 		}
 	}
 	return o
+}
+
+func (res *resource) hasVariableType() bool {
+	return strings.Contains(res.source.APIVersion, "${") || strings.Contains(res.source.Kind.Name, "${")
 }
 
 // moved returns a stand-in for o in an altered copy of its file.
@@ -63,20 +95,29 @@ func moved(o *manifest.Object, alter func(*manifest.File)) *manifest.Object {
 	return o.In(&f)
 }
 
-// withNamespace returns the state in the namespace that the build gives it, or else in fallback.
-func (res *resource) withNamespace(fallback string) *manifest.Node {
+// newNamespace returns the field of the metadata that takes the namespace which
+// the build gives res, or else fallback. The key is "" if that changes nothing.
+func (res *resource) newNamespace(fallback string) (key, value string) {
 	id := res.id()
-	key, value := "namespace", cmp.Or(id.Namespace, fallback)
+	key, value = "namespace", cmp.Or(id.Namespace, fallback)
 	if id.Kind == "Namespace" {
 		key, value = "name", id.Name
 	} else if id.IsClusterScoped() {
-		return res.state
+		return "", ""
 	}
 	metadata := res.state.Get("metadata")
 	if value == "" || value == metadata.Get(key).Text() || !metadata.IsMap() {
+		return "", ""
+	}
+	return key, value
+}
+
+func (res *resource) withNamespace(fallback string) *manifest.Node {
+	key, value := res.newNamespace(fallback)
+	if key == "" {
 		return res.state
 	}
-	return manifest.NewNode(with(res.state, "metadata", with(metadata, key, value)))
+	return manifest.NewNode(with(res.state, "metadata", with(res.state.Get("metadata"), key, value)))
 }
 
 // with returns the members of n, with key set to value.

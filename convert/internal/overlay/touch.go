@@ -9,7 +9,7 @@ import (
 
 // maySelect is wider than the patch's selector: Flux and Argo CD can change
 // an object's namespace, name and labels before they patch it.
-func (p *patch) maySelect(res *resource) bool {
+func (r *Repo) maySelect(p *patch, res *resource) bool {
 	target := p.target(oldSide)
 	if !target.IsSet() && !p.isJSON() {
 		id := idOf(p.object.Input)
@@ -21,7 +21,7 @@ func (p *patch) maySelect(res *resource) bool {
 			loose = append(loose, manifest.Pair{Key: key, Value: name})
 		}
 	}
-	return targetSelector(manifest.NewNode(loose))(res)
+	return r.selectorOf(manifest.NewNode(loose))(res)
 }
 
 // mayWrite reports whether the patch bears on a field of state.

@@ -1,12 +1,9 @@
 package overlay
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -26,6 +23,8 @@ type resource struct {
 	labels      labels.Set     // that kustomizations have added
 	annotations labels.Set
 	steps       []step
+	// pending are the patches that a judge's tracer has put off; state is that before them.
+	pending []*patch
 }
 
 // A step is one patch applied to one resource.
@@ -49,10 +48,17 @@ func (res *resource) isChanged() bool {
 }
 
 func idOf(n *manifest.Node) resid.ResId {
-	group, version := resid.ParseGroupVersion(n.Get("apiVersion").Text())
-	return resid.NewResIdWithNamespace(resid.NewGvk(group, version, n.Get("kind").Text()),
-		n.Get("metadata", "name").Text(), n.Get("metadata", "namespace").Text())
+	apiVersion, kind := n.Get("apiVersion").Text(), n.Get("kind").Text()
+	gvk := gvks.Get([2]string{apiVersion, kind}, func() resid.Gvk {
+		kustomizeLock.Lock() // the scope of the kind comes from the schema
+		defer kustomizeLock.Unlock()
+		group, version := resid.ParseGroupVersion(apiVersion)
+		return resid.NewGvk(group, version, kind)
+	})
+	return resid.NewResIdWithNamespace(gvk, n.Get("metadata", "name").Text(), n.Get("metadata", "namespace").Text())
 }
+
+var gvks rule.Memo[[2]string, resid.Gvk]
 
 func kindOf(n *manifest.Node) manifest.Kind {
 	group, _ := resid.ParseGroupVersion(n.Get("apiVersion").Text())
@@ -60,7 +66,7 @@ func kindOf(n *manifest.Node) manifest.Kind {
 }
 
 func newResource(o *manifest.Object, state *manifest.Node) *resource {
-	return &resource{source: o, state: state, ids: []resid.ResId{idOf(state)}, labels: labels.Set{}, annotations: labels.Set{}}
+	return &resource{source: o, state: state, ids: []resid.ResId{idOf(state)}}
 }
 
 // A tracer follows the resources of a build. Only those of the wanted kinds
@@ -69,7 +75,7 @@ type tracer struct {
 	*Repo
 	side  side
 	kinds rule.Kinds
-	// judging is set if replicas, replacements and transformers count too.
+	// judging is set if replicas, replacements and transformers count too. Patches are then put off where they can be.
 	judging bool
 }
 
@@ -114,8 +120,13 @@ func (t tracer) patch(entries []*entry, all []*resource, late bool) {
 			}
 			selects := t.selector(p)
 			for _, res := range all {
-				if res.state != nil && selects(res) {
-					p.matched.Store(true)
+				if res.state == nil || !selects(res) {
+					continue
+				}
+				p.matched.Store(true)
+				if t.judging {
+					t.putOff(p, res)
+				} else {
 					t.step(p, res, all)
 				}
 			}
@@ -165,7 +176,7 @@ func renamingOf(k *kustomization) renaming {
 		stringMap(field(k.object.Root, "commonLabels")), stringMap(field(k.object.Root, "commonAnnotations")),
 	}
 	for _, item := range field(k.object.Root, "labels").Items() {
-		maps.Copy(r.labels, stringMap(field(item, "pairs")))
+		r.labels = merged(r.labels, stringMap(field(item, "pairs")))
 	}
 	return r
 }
@@ -183,54 +194,24 @@ func (res *resource) rename(r renaming) {
 	if id != res.id() {
 		res.ids = append(res.ids, id)
 	}
-	maps.Copy(res.labels, r.labels)
-	maps.Copy(res.annotations, r.annotations)
+	res.labels, res.annotations = merged(res.labels, r.labels), merged(res.annotations, r.annotations)
+}
+
+// merged changes neither set, and may return one of them.
+func merged(old, added labels.Set) labels.Set {
+	if len(added) == 0 {
+		return old
+	}
+	return labels.Merge(old, added)
 }
 
 func stringMap(n *manifest.Node) labels.Set {
+	if n.IsEmpty() {
+		return nil
+	}
 	m := labels.Set{}
 	for e := range n.Members {
 		m[e.Key] = e.Value.Text()
 	}
 	return m
-}
-
-func (p *patch) target(s side) *manifest.Node {
-	return field(p.entry.item(s), "target")
-}
-
-// selector returns the test for the resources that the patch applies to.
-func (t tracer) selector(p *patch) func(*resource) bool {
-	target := p.target(t.side)
-	if !target.IsSet() {
-		id := idOf(t.side(p.object))
-		return func(res *resource) bool { return slices.ContainsFunc(res.ids, id.Equals) }
-	}
-	return t.selectorOf(target)
-}
-
-func (r *Repo) selectorOf(target *manifest.Node) func(*resource) bool {
-	return r.selectors.Get(target, func() func(*resource) bool { return targetSelector(target) })
-}
-
-func targetSelector(n *manifest.Node) func(*resource) bool {
-	var target types.Selector
-	_ = json.Unmarshal(n.JSON(), &target) // a malformed one fails the real build
-	regex, err := types.NewSelectorRegex(&target)
-	return func(res *resource) bool {
-		first, last := res.ids[0], res.id()
-		return err == nil && regex.MatchGvk(last.Gvk) &&
-			(regex.MatchName(first.Name) || regex.MatchName(last.Name)) &&
-			(regex.MatchNamespace(first.EffectiveNamespace()) || regex.MatchNamespace(last.EffectiveNamespace())) &&
-			res.hasMetadata(target.LabelSelector, "labels", res.labels) &&
-			res.hasMetadata(target.AnnotationSelector, "annotations", res.annotations)
-	}
-}
-
-func (res *resource) hasMetadata(selector, field string, added labels.Set) bool {
-	if selector == "" {
-		return true
-	}
-	parsed, err := labels.Parse(selector)
-	return err == nil && parsed.Matches(labels.Merge(stringMap(res.state.Get("metadata", field)), added))
 }

@@ -39,7 +39,7 @@ func (k *kustomization) transforms() bool {
 func (t tracer) transform(k *kustomization, all []*resource) {
 	for _, item := range k.replicaCounts() {
 		for _, res := range all {
-			res.scale(item)
+			t.scale(res, item)
 		}
 	}
 	for _, tr := range k.transformers {
@@ -53,7 +53,7 @@ func (t tracer) transform(k *kustomization, all []*resource) {
 // scaledKinds are those that kustomize looks at.
 var scaledKinds = []string{"Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"}
 
-func (res *resource) scale(item *manifest.Node) {
+func (t tracer) scale(res *resource, item *manifest.Node) {
 	if res.state == nil || !slices.Contains(scaledKinds, res.id().Kind) {
 		return
 	}
@@ -61,6 +61,7 @@ func (res *resource) scale(item *manifest.Node) {
 	count, err := strconv.Atoi(strings.Trim(string(field(item, "count").JSON()), `"`))
 	for _, id := range res.ids {
 		if err == nil && id.Name == field(item, "name").Text() {
+			t.catchUp(res)
 			res.state = written(res.state, []string{"spec", "replicas"}, json.RawMessage(strconv.Itoa(count)), true)
 		}
 	}
@@ -98,11 +99,13 @@ func (t tracer) replace(target *manifest.Node, all []*resource) {
 		return
 	}
 	create, _ := field(field(target, "options"), "create").Bool()
+	selects := t.selectorOf(field(target, "select"))
 	for _, res := range all {
-		selects := func(n *manifest.Node) bool { return t.selectorOf(n)(res) }
-		if res.state == nil || !selects(field(target, "select")) || slices.ContainsFunc(field(target, "reject").Items(), selects) {
+		rejects := func(n *manifest.Node) bool { return t.selectorOf(n)(res) }
+		if res.state == nil || !selects(res) || slices.ContainsFunc(field(target, "reject").Items(), rejects) {
 			continue
 		}
+		t.catchUp(res)
 		for _, path := range field(target, "fieldPaths").Texts() {
 			// A stand-in keeps its identity.
 			if steps := utils.SmarterPathSplitter(path, "."); len(steps) > 1 && steps[0] != "metadata" {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -77,7 +78,7 @@ func (r *Repo) transformerEntries(k *kustomization, o *manifest.Object) (entries
 
 // checkUnproven reports each patch outside the proofs that may touch a changed field.
 func (r *Repo) checkUnproven(p *rule.Pass) {
-	changed := r.changedResources(p)
+	changed := sync.OnceValue(func() []change { return r.changedResources(p) })
 	var doubts []doubt
 	for _, k := range slices.Concat(r.all, r.altered()) {
 		doubts = append(doubts, k.doubts...)
@@ -90,7 +91,7 @@ func (r *Repo) checkUnproven(p *rule.Pass) {
 		reaches := func(c change) bool {
 			return slices.ContainsFunc(urls, func(url string) bool { return r.mayBeAt(k, url, c.dir) })
 		}
-		if urls == nil || !k.reaches(r.isGiven) && !slices.ContainsFunc(changed, reaches) {
+		if urls == nil || !k.reaches(r.isGiven) && !slices.ContainsFunc(changed(), reaches) {
 			continue
 		}
 		k.walk(r.open)
@@ -99,7 +100,7 @@ func (r *Repo) checkUnproven(p *rule.Pass) {
 	}
 	for doubts = append(doubts, r.deployerDoubts()...); len(doubts) > 0; doubts = doubts[1:] {
 		if d := doubts[0]; !p.Ignores(d.patch.entry.outermost().owner) {
-			r.judgeDoubt(p, d, changed)
+			r.judgeDoubt(p, d, changed())
 			doubts = append(doubts, r.doubtsInside(d)...)
 		}
 	}
@@ -188,7 +189,7 @@ func (r *Repo) judgeDoubt(p *rule.Pass, d doubt, changes []change) {
 	}
 	found := false
 	for _, c := range changes {
-		if !d.reaches(c) || !d.patch.maySelect(c.resource) {
+		if !d.reaches(c) || !r.maySelect(d.patch, c.resource) {
 			continue
 		}
 		if at, touches := r.touches(d.patch, c.resource); touches {

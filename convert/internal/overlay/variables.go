@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"bytes"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,11 +22,7 @@ type variables struct {
 
 const optOut = flux + "/substitute"
 
-var (
-	substitutePath = manifest.Path{"spec", "postBuild", "substitute"}
-	// "$$" escapes a reference.
-	variableUse = regexp.MustCompile(`\$\$\{|\$\{([_[:alpha:]]\w*)(?:(:?[-=])([^{}]*))?\}`)
-)
+var substitutePath = manifest.Path{"spec", "postBuild", "substitute"}
 
 func variablesOf(deployer *manifest.Node) variables {
 	values := stringMap(deployer.Get(substitutePath...))
@@ -35,71 +32,162 @@ func variablesOf(deployer *manifest.Node) variables {
 	return variables{values, deployer.Get("spec", "postBuild", "substituteFrom").IsEmpty()}
 }
 
+// A use is a ${NAME}, ${NAME:-default} or ${NAME:=default}, or with no name the "$${" that escapes one.
+type use struct {
+	start, end     int
+	name, fallback string
+	hasFallback    bool
+}
+
+func isNameStart(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// usesIn yields the uses in order. A regular expression would take most of the time of a check.
+func usesIn(text string) iter.Seq[use] {
+	return func(yield func(use) bool) {
+		for at := 0; ; {
+			i := strings.Index(text[at:], "${")
+			if i < 0 {
+				return
+			}
+			start, inside := at+i, at+i+len("${")
+			u, ok := use{start: start - 1, end: inside}, true
+			if isEscaped := i > 0 && text[start-1] == '$'; !isEscaped {
+				u, ok = useAt(text, start)
+			}
+			if at = max(inside, u.end); ok && !yield(u) {
+				return
+			}
+		}
+	}
+}
+
+func useAt(text string, start int) (u use, ok bool) {
+	inside := text[start+len("${"):]
+	end := strings.IndexAny(inside, "{}")
+	if end <= 0 || inside[end] != '}' || !isNameStart(inside[0]) {
+		return use{}, false
+	}
+	size := 0
+	for isNameStart(inside[size]) || '0' <= inside[size] && inside[size] <= '9' {
+		size++
+	}
+	u = use{start: start, end: start + len("${") + end + 1, name: inside[:size]}
+	if size == end {
+		return u, true
+	}
+	rest := strings.TrimPrefix(inside[size:end], ":")
+	if rest == "" || rest[0] != '-' && rest[0] != '=' {
+		return use{}, false
+	}
+	u.fallback, u.hasFallback = rest[1:], true
+	return u, true
+}
+
 func (v variables) expand(text string) string {
 	if len(v.values) == 0 {
 		return text
 	}
-	return variableUse.ReplaceAllStringFunc(text, func(use string) string {
-		parts := variableUse.FindStringSubmatch(use)
-		name, hasDefault := parts[1], parts[2] != ""
-		value, isSet := v.values[name]
+	var b strings.Builder
+	done := 0
+	for u := range usesIn(text) {
+		value, isSet := v.values[u.name]
 		switch {
-		case name == "":
-			return "${"
-		case hasDefault && value == "" && (isSet || v.complete):
-			return parts[3]
-		case isSet:
-			return value
+		case u.name == "":
+			value = "${"
+		case u.hasFallback && value == "" && (isSet || v.complete):
+			value = u.fallback
+		case !isSet:
+			continue
 		}
-		return use
-	})
+		b.Grow(len(text) - done)
+		b.WriteString(text[done:u.start])
+		b.WriteString(value)
+		done = u.end
+	}
+	return b.String() + text[done:]
 }
 
 // usedIn returns a known variable that text refers to, or "".
 func (v variables) usedIn(text string) string {
-	for _, parts := range variableUse.FindAllStringSubmatch(text, -1) {
-		if _, isSet := v.values[parts[1]]; isSet {
-			return parts[1]
+	for u := range usesIn(text) {
+		if _, isSet := v.values[u.name]; isSet {
+			return u.name
 		}
 	}
 	return ""
 }
 
-// fill returns an object of the build as d applies it. With nothing to fill in, that is n itself.
-func (d *deployment) fill(n *manifest.Node) *manifest.Node {
-	hasVariables := d != nil && (len(d.variables.values) > 0 || d.parent != nil && len(d.entries) > 0 && len(d.parent.variables.values) > 0)
-	if !hasVariables || n.Get("metadata", "annotations", optOut).Text() == "disabled" || n.Get("metadata", "labels", optOut).Text() == "disabled" {
-		return n
-	}
-	if !anyText(n, func(text string) bool { return strings.Contains(text, "${") }) {
-		return n
-	}
-	return manifest.NewNode(d.filled(n))
+func (d *deployment) hasVariables() bool {
+	return d != nil && (len(d.variables.values) > 0 || d.parentFillsPatches())
 }
 
-func (d *deployment) filled(n *manifest.Node) any {
+func (d *deployment) parentFillsPatches() bool {
+	return d.parent != nil && len(d.entries) > 0 && len(d.parent.variables.values) > 0
+}
+
+func mayUseVariable(text string) bool { return strings.Contains(text, "${") }
+
+// fill returns an object of the build as d applies it. With nothing to fill in, that is n itself.
+func (d *deployment) fill(n *manifest.Node) *manifest.Node {
+	optsOut := n.Get("metadata", "annotations", optOut).Text() == "disabled" || n.Get("metadata", "labels", optOut).Text() == "disabled"
+	if !d.hasVariables() || optsOut {
+		return n
+	}
+	return d.filled(n)
+}
+
+func (d *deployment) filled(n *manifest.Node) *manifest.Node {
 	switch {
+	case !n.MayHold(mayUseVariable):
+		return n
 	case n.IsMap():
 		m := map[string]any{}
 		for e := range n.Members {
 			m[d.expand(e.Key)] = d.filled(e.Value)
 		}
-		return m
+		return manifest.NewNode(m)
 	case n.IsList():
 		items := []any{}
 		for _, item := range n.Items() {
 			items = append(items, d.filled(item))
 		}
-		return items
-	case n.IsString():
-		return reread(n.Text(), d.expand(n.Text()))
+		return manifest.NewNode(items)
 	}
-	return n
+	text, filled := n.Text(), d.expand(n.Text())
+	return d.repo.reread.Get([2]string{text, filled}, func() *manifest.Node { return manifest.NewNode(reread(text, filled)) })
+}
+
+// filledLines returns all that fill may make of the keys and values of parts that have a variable.
+func (d *deployment) filledLines(parts []*manifest.Object) (filled string) {
+	if !d.hasVariables() {
+		return ""
+	}
+	for _, part := range parts {
+		lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) })
+		if filled += d.variables.expand(lines); d.parentFillsPatches() {
+			filled += d.variables.expand(d.parent.variables.expand(lines))
+		}
+	}
+	return filled
+}
+
+func variableLines(o *manifest.Object) string {
+	if !o.MayHold(mayUseVariable) {
+		return ""
+	}
+	var b strings.Builder
+	anyText(o.Root, func(text string) bool {
+		if mayUseVariable(text) {
+			b.WriteString(text + "\n")
+		}
+		return false
+	})
+	return b.String()
 }
 
 // expand lets the parent go first on what the patches of d bring, as they are a part of its build.
 func (d *deployment) expand(text string) string {
-	if !strings.Contains(text, "${") {
+	if !mayUseVariable(text) {
 		return text
 	}
 	if d.parent != nil && slices.ContainsFunc(d.entries, func(e *entry) bool { return e.file != nil && strings.Contains(e.file.Text, text) }) {
@@ -129,6 +217,10 @@ func reread(text, filled string) any {
 
 // anyText reports whether a key or a scalar in n passes test.
 func anyText(n *manifest.Node, test func(string) bool) bool {
-	return test(n.Text()) || slices.ContainsFunc(n.Items(), func(item *manifest.Node) bool { return anyText(item, test) }) ||
-		slices.ContainsFunc(n.Entries(), func(e manifest.Entry) bool { return test(e.Key) || anyText(e.Value, test) })
+	for e := range n.Members {
+		if test(e.Key) || anyText(e.Value, test) {
+			return true
+		}
+	}
+	return test(n.Text()) || slices.ContainsFunc(n.Items(), func(item *manifest.Node) bool { return anyText(item, test) })
 }

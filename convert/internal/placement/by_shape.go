@@ -32,23 +32,21 @@ func (d document) finding(at manifest.Path) rule.Finding {
 
 // checkByShape judges the selectors of o that no reader knows, and accounts for
 // whatever else in it looks like placement.
-func (c checker) checkByShape(o *manifest.Object) {
+func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 	makesPods := c.read.makesPods[o]
 	isAccountedFor := func(p workload.Place) bool {
 		excludesNodes := p.Shape == workload.ShapeSelector || p.Shape == workload.ShapeRequired
 		return c.read.has(o, p.At) || makesPods && !excludesNodes
 	}
 	if !slices.Contains(workload.Kinds, o.Kind) || !makesPods {
-		c.checkPlaces(document{Object: o, owner: o}, slices.DeleteFunc(workload.Places(o), isAccountedFor))
+		c.checkPlaces(document{Object: o, owner: o}, slices.DeleteFunc(found.Places, isAccountedFor))
 	}
-
-	fields, texts := workload.Unshaped(o)
-	for _, at := range fields {
+	for _, at := range found.Unshaped {
 		if !c.read.has(o, at) {
 			c.notJudged(o, at, whyUnshaped(o.Get(at)))
 		}
 	}
-	for _, at := range texts {
+	for _, at := range found.Texts {
 		if !c.read.has(o, at) && !c.checkValuesText(o, at) {
 			c.pass.Cover(rule.Finding{Object: o, At: at}, rule.Coverage{Reason: "it is inside a string, which may be a patch, a template or a program's settings", InText: true})
 		}
@@ -73,11 +71,9 @@ func (c checker) checkValuesText(o *manifest.Object, at manifest.Path) bool {
 		return false
 	}
 	d := document{f.Objects()[0], o, at}
-	places := workload.Places(d.Object)
-	fields, texts := workload.Unshaped(d.Object)
-	isWhole := len(places) > 0 && len(fields)+len(texts) == 0
-	c.checkPlaces(d, places)
-	return isWhole
+	found := workload.Search(d.Object)
+	c.checkPlaces(d, found.Places)
+	return len(found.Places) > 0 && len(found.Unshaped)+len(found.Texts) == 0
 }
 
 func (c checker) checkPlaces(d document, places []workload.Place) {

@@ -104,14 +104,17 @@ func (r *fieldsRead) has(o *manifest.Object, at manifest.Path) bool {
 
 // checkTheRest goes through the placement that no set of pods has accounted for.
 func (s *survey) checkTheRest(p *rule.Pass) {
-	isDue := func(o *manifest.Object) bool { return p.IsDue(o) && o.Kind != rule.CRD && workload.MayHavePlaces(o) }
+	mayHavePlaces := workload.MayHavePlaces(p.Index)
+	isDue := func(o *manifest.Object) bool { return p.IsDue(o) && o.Kind != rule.CRD && mayHavePlaces(o) }
 	objects := slices.Concat(p.Where(isDue), slices.DeleteFunc(slices.Clone(p.Values()), func(o *manifest.Object) bool { return !isDue(o) }))
 	p.Each(objects, func(p *rule.Pass, o *manifest.Object) {
-		c := checker{survey: s, pass: p}
-		c.tracePatches(o)
+		c, found := checker{survey: s, pass: p}, workload.Search(o)
+		if o.IsStandIn() {
+			c.tracePatches(o, found.Places)
+		}
 		switch volumeAffinity := (manifest.Path{"spec", "nodeAffinity"}); {
 		case p.Ignores(o):
-			for _, place := range firstOfEachHolder(workload.Places(o)) {
+			for _, place := range firstOfEachHolder(found.Places) {
 				c.notJudged(o, place.At, "its object has the annotation "+rule.IgnoreAnnotation)
 			}
 		case o.Kind == rule.PersistentVolume:
@@ -119,17 +122,14 @@ func (s *survey) checkTheRest(p *rule.Pass) {
 				c.notJudged(o, volumeAffinity, "no pod that was judged is bound to this volume")
 			}
 		case !c.coveredByOwner(o):
-			c.checkByShape(o)
+			c.checkByShape(o, found)
 		}
 	})
 }
 
 // tracePatches records each value of a patched object, which credits the patch that set it.
-func (c checker) tracePatches(o *manifest.Object) {
-	if !workload.IsRewritten(o) {
-		return
-	}
-	for _, place := range workload.Places(o) {
+func (c checker) tracePatches(o *manifest.Object, places []workload.Place) {
+	for _, place := range places {
 		c.pass.Cover(rule.Finding{Object: o, At: place.At}, rule.Coverage{})
 		for _, label := range o.Get(place.At).Entries() {
 			c.pass.Cover(rule.Finding{Object: o, At: place.At.Key(label.Key)}, rule.Coverage{})

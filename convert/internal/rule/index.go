@@ -81,12 +81,21 @@ func (x *Index) Build(name string, objects []*manifest.Object) *Index {
 	for _, o := range objects {
 		b.add(o)
 	}
-	for _, o := range x.objects {
-		if o.File.Role == manifest.Context || len(o.File.Builds) == 0 && slices.Contains(clusterState, o.Kind) {
-			b.add(o)
-		}
+	for _, o := range x.InEveryBuild() {
+		b.add(o)
 	}
 	return b
+}
+
+type inEveryBuild struct{}
+
+// InEveryBuild returns the outlines of what Build keeps. Do not modify the slice.
+func (x *Index) InEveryBuild() []*manifest.Object {
+	return Cached(x, inEveryBuild{}, func() []*manifest.Object {
+		return slices.DeleteFunc(slices.Clone(x.objects), func(o *manifest.Object) bool {
+			return o.File.Role != manifest.Context && (len(o.File.Builds) > 0 || !slices.Contains(clusterState, o.Kind))
+		})
+	})
 }
 
 func (x *Index) buildsOf(o *manifest.Object) []string {
@@ -102,15 +111,48 @@ func (x *Index) Files() []*manifest.File { return x.files }
 // All returns the objects of these kinds, or of every kind, whatever their
 // role and build. Do not modify the slice.
 func (x *Index) All(kinds ...manifest.Kind) []*manifest.Object {
+	if len(kinds) == 1 && x.byKind[kinds[0]] == nil {
+		return nil
+	}
 	if len(kinds) == 1 {
 		return x.loaded.Get(kinds[0], func() []*manifest.Object { return manifest.Load(x.byKind[kinds[0]]) })
 	}
 	return x.Where(func(o *manifest.Object) bool { return !o.Partial }, kinds...)
 }
 
-// Where is All for the objects whose outline passes test. The others are not parsed.
+// Outlines is All without the cost of parsing. Do not modify the slice.
+func (x *Index) Outlines(kind manifest.Kind) []*manifest.Object { return x.byKind[kind] }
+
+// Where is All for the objects whose outline passes test. The others are not
+// parsed. Test runs on all cores.
 func (x *Index) Where(test func(outline *manifest.Object) bool, kinds ...manifest.Kind) []*manifest.Object {
-	return manifest.Load(slices.DeleteFunc(x.outline(kinds), func(o *manifest.Object) bool { return !test(o) }))
+	objects := x.outline(kinds)
+	manifest.Parallel(len(objects), func(i int) {
+		if test(objects[i]) {
+			objects[i].Load()
+		} else {
+			objects[i] = nil
+		}
+	})
+	return slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o == nil })
+}
+
+type wordsKey string
+
+// MayHold returns a test for Where that is false for the objects with none of words.
+func (x *Index) MayHold(words manifest.Words) func(*manifest.Object) bool {
+	test := words.AreIn
+	if x.whole != nil { // builds share their sources and patches, so each is searched once
+		const short = 64
+		known := CachedAcrossBuilds(x, wordsKey(strings.Join(words, "\n")), func() *Memo[string, bool] { return new(Memo[string, bool]) })
+		test = func(text string) bool {
+			if len(text) <= short {
+				return words.AreIn(text)
+			}
+			return known.Get(text, func() bool { return words.AreIn(text) })
+		}
+	}
+	return func(o *manifest.Object) bool { return o.MayHold(test) }
 }
 
 func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {

@@ -92,6 +92,9 @@ func Ignored(o *manifest.Object) []string {
 	if o.Wrapper != nil {
 		ids += "," + o.Wrapper.Annotation(IgnoreAnnotation)
 	}
+	if ids == "" {
+		return nil
+	}
 	return strings.FieldsFunc(ids, func(r rune) bool { return r == ',' || r == ' ' || r == '\n' })
 }
 
@@ -114,7 +117,18 @@ func Run(r Rule, index *Index, judgeAll bool) []Finding {
 // Objects returns, in input order, the objects of these kinds that the rule
 // should judge and may edit. With no kinds it returns those of every kind.
 func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
-	return slices.DeleteFunc(p.Where(p.IsDue, kinds...), p.Ignores)
+	return p.ObjectsWhere(func(*manifest.Object) bool { return true }, kinds...)
+}
+
+// ObjectsWhere is Objects for those whose outline passes test. The others are not parsed.
+func (p *Pass) ObjectsWhere(test func(outline *manifest.Object) bool, kinds ...manifest.Kind) []*manifest.Object {
+	return p.Where(func(o *manifest.Object) bool {
+		if !p.IsDue(o) || !test(o) {
+			return false
+		}
+		o.Load()
+		return !p.Ignores(o)
+	}, kinds...)
 }
 
 // IsSubject reports whether Objects would return o.

@@ -20,7 +20,7 @@ func isAskedFor(crd *manifest.Object) bool {
 func crdsByKind(crds []*manifest.Object) map[manifest.Kind][]*manifest.Object {
 	byKind := map[manifest.Kind][]*manifest.Object{}
 	for _, crd := range crds {
-		spec := crd.Root.Get("spec")
+		spec := crd.Original().Root.Get("spec")
 		if kind := (manifest.Kind{Group: spec.Get("group").Text(), Name: spec.Get("names", "kind").Text()}); kind.Name != "" {
 			byKind[kind] = append(byKind[kind], crd)
 		}
@@ -33,7 +33,7 @@ func (c *checker) chooseCRD(crds []*manifest.Object) {
 	if len(crds) == 0 {
 		return
 	}
-	c.crd, _ = c.Find(c.object, rule.CRD, "", crds[0].Name)
+	c.crd, _ = c.Find(c.object, rule.CRD, "", manifest.Load(crds)[0].Name)
 	if c.crd != nil && isAskedFor(c.crd) || builtIn(c.typ) != nil {
 		return
 	}

@@ -20,16 +20,22 @@ var commonKinds = map[string][]string{
 	"crownlabs.polito.it": {"Template"},
 }
 
-// checkKind reports a kind that is a common one but for its case or a stray character.
-func (c *checker) checkKind() {
-	kind := c.object.Kind
-	if kind.Group == "" && c.object.APIVersion != "v1" {
-		return
+// intendedKind returns the common kind that o has but for its case or a stray character, or "".
+func intendedKind(o *manifest.Object) string {
+	if o.Kind.Group == "" && o.APIVersion != "v1" {
+		return ""
 	}
-	for _, name := range commonKinds[kind.Group] {
-		if kind.Name != name && strings.EqualFold(strings.Trim(kind.Name, " .,;"), name) {
-			c.report(rule.Warning, manifest.Path{"kind"}, fmt.Sprintf("%s has no kind %q, so berth has not judged this object", c.object.APIVersion, kind.Name),
-				fmt.Sprintf("did you mean %s?", name))
+	for _, name := range commonKinds[o.Kind.Group] {
+		if o.Kind.Name != name && strings.EqualFold(strings.Trim(o.Kind.Name, " .,;"), name) {
+			return name
 		}
+	}
+	return ""
+}
+
+func (c *checker) checkKind() {
+	if name := intendedKind(c.object); name != "" {
+		c.report(rule.Warning, manifest.Path{"kind"}, fmt.Sprintf("%s has no kind %q, so berth has not judged this object", c.object.APIVersion, c.object.Kind.Name),
+			fmt.Sprintf("did you mean %s?", name))
 	}
 }

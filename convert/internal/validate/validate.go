@@ -42,10 +42,13 @@ func Schema(opts Options) rule.Rule {
 		Default: "checks",
 		Judge:   true,
 		Run: func(p *rule.Pass) {
-			crds := crdsByKind(p.All(rule.CRD))
-			p.Each(p.Objects(), func(p *rule.Pass, o *manifest.Object) {
+			crds := crdsByKind(p.Outlines(rule.CRD))
+			mayHaveFault := func(o *manifest.Object) bool {
+				return isUntyped(o) || crds[o.Kind] != nil || builtIn(Type{o.Kind, o.Version()}) != nil || intendedKind(o) != ""
+			}
+			p.Each(p.ObjectsWhere(mayHaveFault), func(p *rule.Pass, o *manifest.Object) {
 				c := checker{Pass: p, object: o, typ: Type{o.Kind, o.Version()}, partial: o.Name == "" && !o.Has(generateName)}
-				if o.APIVersion == "" || o.Kind == manifest.Bare {
+				if isUntyped(o) {
 					c.typ, c.partial = opts.PatchType(o), true
 				}
 				c.partial = c.partial || o.MayBePartial()
@@ -68,6 +71,8 @@ func Schema(opts Options) rule.Rule {
 		},
 	}
 }
+
+func isUntyped(o *manifest.Object) bool { return o.APIVersion == "" || o.Kind == manifest.Bare }
 
 var generateName = manifest.Path{"metadata", "generateName"}
 

@@ -103,7 +103,9 @@ func hasType(n *manifest.Node, typ string) bool {
 // template engines replace before the API server sees it.
 var variable = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{`)
 
-func isVariable(n *manifest.Node) bool { return n.IsString() && variable.MatchString(n.Text()) }
+func isVariable(n *manifest.Node) bool {
+	return n.IsString() && strings.ContainsAny(n.Text(), "${") && variable.MatchString(n.Text())
+}
 
 var typeNames = map[string]string{
 	"string": "a string", "object": "a map", "array": "a list", "boolean": "true or false",
@@ -147,13 +149,16 @@ func constrains(s *jsonschema.Schema) bool {
 }
 
 func (c *checker) checkValue(s *jsonschema.Schema, n *manifest.Node, at manifest.Path) {
-	own := *s // without what the walk has checked
-	own.Properties, own.AdditionalProperties, own.Required, own.Items = nil, nil, nil, nil
-	if !n.IsScalar() && (c.partial || variable.Match(n.JSON())) {
-		own.AllOf, own.AnyOf, own.OneOf, own.Not = nil, nil, nil, nil
+	rest := s
+	if !n.IsScalar() {
+		rest = new(*s) // without what the walk has checked
+		rest.Properties, rest.AdditionalProperties, rest.Required, rest.Items = nil, nil, nil, nil
+		if c.partial || variable.Match(n.JSON()) {
+			rest.AllOf, rest.AnyOf, rest.OneOf, rest.Not = nil, nil, nil, nil
+		}
 	}
-	var invalid *jsonschema.ValidationError
-	if !errors.As(own.Validate(plain(n)), &invalid) {
+	invalid, found := errors.AsType[*jsonschema.ValidationError](rest.Validate(plain(n)))
+	if !found {
 		return
 	}
 	if s.Enum != nil && !slices.Contains(s.Enum, any(n.Text())) && n.IsString() {

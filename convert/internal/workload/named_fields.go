@@ -9,7 +9,7 @@ import (
 )
 
 // ClassNames finds, by their names, the fields that name a StorageClass in an
-// object of any kind or of none. It leaves out what Places does.
+// object of any kind or of none. It leaves out what Search does.
 func ClassNames(o *manifest.Object) (paths []manifest.Path) {
 	walkFields(o, func(at manifest.Path, value *manifest.Node) bool {
 		if value.IsScalar() && namesClass(at) {

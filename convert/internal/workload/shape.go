@@ -42,18 +42,32 @@ const preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 // notPlacement are the kinds that describe nodes, volumes or other kinds, and place nothing.
 var notPlacement = []manifest.Kind{rule.CRD, rule.Node, rule.PersistentVolume}
 
-// Places finds placement by its shape, in the order written, in an object of any
-// kind or of none. It leaves out empty values, schemas, wrapped objects, and an
-// object's metadata and status. It does not look inside strings.
-func Places(o *manifest.Object) (places []Place) {
+// Sightings are all that looks like placement in an object, in the order written.
+type Sightings struct {
+	Places []Place
+	// Unshaped are the fields that have the name of placement and another shape,
+	// and Texts the strings that mention it.
+	Unshaped, Texts []manifest.Path
+}
+
+// Search finds placement by its shape, in an object of any kind or of none. It
+// leaves out empty values, schemas, wrapped objects, and an object's metadata and status.
+func Search(o *manifest.Object) (found Sightings) {
 	walkFields(o, func(at manifest.Path, value *manifest.Node) bool {
-		shape, ok := shapeOf(at, value)
-		if ok && shape != shapeOther {
-			places = append(places, Place{shape, slices.Clone(at), slices.Clone(holderOf(at))})
+		switch shape, ok := shapeOf(at, value); {
+		case ok && shape == shapeOther:
+			found.Unshaped = append(found.Unshaped, slices.Clone(at))
+		case ok:
+			at = slices.Clip(slices.Clone(at))
+			found.Places = append(found.Places, Place{shape, at, slices.Clip(holderOf(at))})
+		case !value.IsScalar():
+			return value.MayHold(stems.AreIn)
+		case Mentions(value.Text()) != nil && !onlyNamesField(o, at):
+			found.Texts = append(found.Texts, slices.Clone(at))
 		}
-		return !ok && value.MayHold(MayPlace)
+		return false
 	})
-	return places
+	return found
 }
 
 // ByShape returns the pods that the selectors and required affinities among
@@ -107,7 +121,7 @@ func walkFields(o *manifest.Object, visit func(manifest.Path, *manifest.Node) bo
 		for i, item := range n.Items() {
 			if !item.IsScalar() {
 				walk(at.Index(i), item)
-			} else if MayPlace(item.Text()) {
+			} else if stems.AreIn(item.Text()) {
 				visit(at.Index(i), item)
 			}
 		}
@@ -171,6 +185,9 @@ func shapeOf(at manifest.Path, n *manifest.Node) (Shape, bool) {
 // endsIn matches a field's name as charts vary it: defaultNodeSelector and
 // node_selector both end in nodeSelector. A variable in capitals is no field.
 func endsIn(key, name string) bool {
+	if len(key) < len(name) {
+		return false
+	}
 	key = strings.ReplaceAll(key, "_", "")
 	return len(key) >= len(name) && strings.EqualFold(key[len(key)-len(name):], name) && key != strings.ToUpper(key)
 }

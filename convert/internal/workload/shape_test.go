@@ -48,7 +48,7 @@ func TestPlaces(t *testing.T) {
 			f := &manifest.File{Name: "in.yaml", Data: []byte(c.text)}
 			manifest.Read(f)
 			var got []string
-			for _, p := range workload.Places(f.Objects()[0]) {
+			for _, p := range workload.Search(f.Objects()[0]).Places {
 				got = append(got, shapes[p.Shape]+" "+p.At.String()+" of "+p.Holder.String())
 			}
 			if !slices.Equal(got, c.want) {

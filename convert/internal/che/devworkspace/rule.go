@@ -23,7 +23,7 @@ func Rule() rule.Rule {
 		Judge:   true,
 		Run: func(p *rule.Pass) {
 			var byFix [][]loss // each group has one cause
-			for _, o := range p.Where(func(o *manifest.Object) bool { return o.MayMention("pod-overrides") || o.Root != o.Input }, che.DevWorkspace) {
+			for _, o := range p.Where(func(o *manifest.Object) bool { return o.MayMention("pod-overrides") }, che.DevWorkspace) {
 				for _, lost := range read(p.Index, o).losses() {
 					switch i := slices.IndexFunc(byFix, lost.hasCauseOf); {
 					case p.Ignores(o):

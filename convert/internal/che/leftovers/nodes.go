@@ -78,11 +78,10 @@ func (s *nodeScan) walk(n *manifest.Node) {
 		}
 		s.at = s.at[:len(s.at)-1]
 	}
-	entries := n.Entries()
-	if entries != nil {
+	if n.IsMap() {
 		s.scanEntry(n)
 	}
-	for _, e := range entries {
+	for e := range n.Members {
 		if s.skip[e.Value] || e.Key == "managedFields" || e.Key == lastAppliedKey || e.Key == "description" {
 			continue
 		}

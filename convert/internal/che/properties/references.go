@@ -23,6 +23,9 @@ var variableUse = regexp.MustCompile(`\$\$\(|\$[({]?(CHE_\w+)`)
 // referencesIn searches all of spec, as the operator copies typed fields into
 // variables too.
 func referencesIn(c che.Cluster) (found []reference) {
+	if !c.MayHold(manifest.Words{"$", "configMapKeyRef"}.AreIn) {
+		return nil
+	}
 	var walk func(n *manifest.Node, at manifest.Path)
 	walk = func(n *manifest.Node, at manifest.Path) {
 		if text := n.Text(); strings.Contains(text, "$") {
