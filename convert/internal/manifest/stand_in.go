@@ -55,6 +55,15 @@ func (o *Object) Original() *Object {
 	return o
 }
 
+// MadeFrom returns loaded objects and a text that together have each key and scalar of o.
+func (o *Object) MadeFrom() (parts []*Object, text string) {
+	if o.recipe != nil {
+		return o.recipe.Parts, o.recipe.Text
+	}
+	o.Load()
+	return []*Object{o}, ""
+}
+
 // IsStandIn reports whether As or Outlined made o.
 func (o *Object) IsStandIn() bool { return o.isStandIn }
 

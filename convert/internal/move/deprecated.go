@@ -3,6 +3,7 @@ package move
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/berth/berth/convert/internal/cluster"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -28,11 +29,17 @@ type modernizer struct {
 	renames []rename
 }
 
+var allRenames = sync.OnceValue(func() (all []rename) {
+	for _, row := range cluster.RenamedLabels {
+		all = append(all, newRename(row))
+	}
+	return all
+})
+
 func newModernizer(p *rule.Pass, opts DeprecatedOptions, readers workload.Readers) *modernizer {
 	moves, _ := parseLabelMoves(opts.ReplaceLabels) // Validate reports wrong ones
 	m := &modernizer{DeprecatedOptions: opts, Snapshot: cluster.New(p.Index), readers: readers}
-	for _, row := range cluster.RenamedLabels {
-		r := newRename(row)
+	for _, r := range allRenames() {
 		if !slices.ContainsFunc(moves, func(m labelMove) bool { return m.from.key == r.from.key || m.to.key == r.from.key }) {
 			m.renames = append(m.renames, r)
 		}

@@ -21,7 +21,7 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 	if len(words) == 0 {
 		return nil
 	}
-	mayHold := p.MayHold(append(slices.Clip(words), `\/`, `\u`)) // an escape may hide one
+	mayHold := p.Mentions(append(slices.Clip(words), `\/`, `\u`)) // an escape may hide one
 	all := p.ObjectsWhere(func(o *manifest.Object) bool { return o.Kind != rule.CRD && mayHold(o) })
 	for _, o := range p.Values() {
 		if p.IsSubject(o) && mayHold(o) {

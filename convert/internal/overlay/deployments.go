@@ -140,8 +140,10 @@ func (s *survey) eachOutermost(visit func(in *kustomization, res *resource)) {
 			roots = append(roots, k)
 		}
 	}
-	for _, k := range roots {
-		for _, res := range s.deployersIn(k) {
+	found := make([][]*resource, len(roots))
+	manifest.Parallel(len(roots), func(i int) { found[i] = s.deployersIn(roots[i]) })
+	for i, k := range roots {
+		for _, res := range found[i] {
 			visit(k, res)
 		}
 	}

@@ -12,15 +12,16 @@ import (
 
 // A disk is the given files, laid over the file system that they came from.
 type disk struct {
-	fs      fs.FS // may be nil
-	files   map[string]*manifest.File
-	folders map[string]bool // that hold given files
-	anchor  *manifest.File  // other files are named from where this one is
-	outside []*manifest.File
+	fs       fs.FS // may be nil
+	files    map[string]*manifest.File
+	folders  map[string]bool // that hold given files
+	unlinked map[string]bool // paths that are known to lead through no symbolic link
+	anchor   *manifest.File  // other files are named from where this one is
+	outside  []*manifest.File
 }
 
 func newDisk(given []*manifest.File, fsys fs.FS) *disk {
-	d := &disk{fs: fsys, files: map[string]*manifest.File{}, folders: map[string]bool{}}
+	d := &disk{fs: fsys, files: map[string]*manifest.File{}, folders: map[string]bool{}, unlinked: map[string]bool{}}
 	for _, f := range given {
 		if f.Role != manifest.Subject {
 			continue
@@ -39,6 +40,9 @@ func newDisk(given []*manifest.File, fsys fs.FS) *disk {
 
 // clean gives a path the form that fs.FS wants.
 func clean(name string) string {
+	if rest := strings.TrimPrefix(name, "/"); fs.ValidPath(rest) {
+		return rest
+	}
 	if name = path.Join("/", name)[1:]; name == "" {
 		return "."
 	}
@@ -47,6 +51,9 @@ func clean(name string) string {
 
 // resolve follows the symbolic links in a path, as kustomize does.
 func (d *disk) resolve(name string) string {
+	if d.unlinked[name] {
+		return name
+	}
 	const maxLinks = 40
 	done, todo := ".", strings.Split(name, "/")
 	for links := 0; len(todo) > 0; {
@@ -115,6 +122,15 @@ func (d *disk) manifest(name string) *manifest.File {
 	return f
 }
 
+// load parses those of names that are given, on all cores.
+func (d *disk) load(names []string) {
+	manifest.Parallel(len(names), func(i int) {
+		if f := d.files[names[i]]; f != nil {
+			f.Objects()
+		}
+	})
+}
+
 // name returns what to call a path in a finding.
 func (d *disk) name(name string) string {
 	if f := d.files[name]; f != nil {
@@ -140,13 +156,17 @@ func (d *disk) list(roots []string, wanted func(name string) bool) (names []stri
 		}
 	}
 	for _, root := range roots {
+		isUnlinked := d.resolve(clean(root)) == clean(root)
 		// A folder that cannot be read holds nothing that kustomize could build.
 		_ = fs.WalkDir(d.fs, clean(root), func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
 				return fs.SkipDir
 			}
-			if err == nil && !entry.IsDir() && wanted(name) {
-				names = append(names, name)
+			if err == nil && (entry.IsDir() || wanted(name)) {
+				d.unlinked[name] = isUnlinked && entry.Type()&fs.ModeSymlink == 0
+				if !entry.IsDir() {
+					names = append(names, name)
+				}
 			}
 			return nil
 		})

@@ -46,9 +46,9 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 	t := &trial{Repo: r, judge: judge, index: index, all: all, builds: map[verdict][]string{}, judged: map[*manifest.Object]int{}}
 	r.Inform(index)
 	builds, uses := r.outermost()
-	builds = slices.DeleteFunc(slices.Clone(builds), func(k *kustomization) bool {
-		return !all && !k.reaches(r.isChanged)
-	})
+	if !all {
+		builds = r.thoseChanged(builds)
+	}
 	if len(builds) == 0 {
 		findings := rule.Run(judge, index, all)
 		r.soften(findings)
@@ -88,7 +88,7 @@ func (r *Repo) findOutermost() (builds []*kustomization, uses map[*manifest.File
 	uses = map[*manifest.File]int{}
 	isAltered := map[*kustomization]bool{}
 	var asTheyAre []*kustomization
-	for _, k := range r.deployed() {
+	for _, k := range r.deployed {
 		switch d := k.deployment; {
 		case d.alters() || d.namespace != "" || len(d.replicaCounts()) > 0:
 			builds, isAltered[d.base] = append(builds, k), true
@@ -122,20 +122,9 @@ func (k *kustomization) altersObjects() bool {
 
 // judgeBuild returns the findings of one build, at their sources. It is safe for concurrent use.
 func (t *trial) judgeBuild(k *kustomization) (findings []rule.Finding) {
-	var objects []*manifest.Object
 	all := t.standIns(k)
-	for _, res := range all {
-		if res.standIn != nil {
-			objects = append(append(objects, res.standIn), res.standIn.Wrapped()...)
-		}
-	}
-	var index *rule.Index
-	if k.isFolder() {
-		index = t.index.Build("", t.withLoose(objects, all))
-	} else {
-		index = t.index.Build(k.dir, objects)
-	}
-	found := rule.Run(t.judge, index, t.all)
+	index := rule.Cached(t.index, k, func() *rule.Index { return t.indexOf(k) })
+	found := rule.Run(t.judge, index.Afresh(), t.all)
 	if len(found) == 0 {
 		return nil
 	}
@@ -154,6 +143,19 @@ func (t *trial) judgeBuild(k *kustomization) (findings []rule.Finding) {
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+func (t *trial) indexOf(k *kustomization) *rule.Index {
+	var objects []*manifest.Object
+	for _, res := range t.standIns(k) {
+		if res.standIn != nil {
+			objects = append(append(objects, res.standIn), res.standIn.Wrapped()...)
+		}
+	}
+	if k.isFolder() {
+		return t.index.Build("", t.withLoose(objects, t.standIns(k)))
+	}
+	return t.index.Build(k.dir, objects)
 }
 
 func (t *trial) record(k *kustomization, findings []rule.Finding) {

@@ -3,6 +3,7 @@ package overlay
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -19,6 +20,7 @@ type kustomization struct {
 	included bool
 	loading  bool
 	opened   bool
+	traced   atomic.Bool
 	// deployment is set if a deployer makes it.
 	deployment *deployment
 
@@ -241,6 +243,14 @@ func (k *kustomization) reaches(test func(name string) bool) bool {
 			slices.ContainsFunc(k.resources, func(ref reference) bool { return test(ref.path) }) ||
 			slices.ContainsFunc(k.entries, func(e *entry) bool { return test(e.path) || test(clean(e.outermost().owner.File.Path)) })
 	})
+}
+
+// holds reports whether the build of k has an object that kinds cover.
+func (k *kustomization) holds(kinds rule.Kinds) bool {
+	inFile := func(ref reference) bool {
+		return ref.file != nil && slices.ContainsFunc(ref.file.Outline(), kinds.Covers)
+	}
+	return k.has(func(k *kustomization) bool { return slices.ContainsFunc(k.resources, inFile) })
 }
 
 // isPartial reports whether a part of the build is left out.

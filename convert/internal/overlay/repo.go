@@ -41,10 +41,12 @@ type Repo struct {
 	variableLines rule.Memo[*manifest.Object, string]
 	reread        rule.Memo[[2]string, *manifest.Node]
 	outermost     func() (builds []*kustomization, uses map[*manifest.File]int)
+	traceTheRest  sync.Once
 	migrated      map[*manifest.Node]*migration
 	failed        map[*manifest.Object]bool // sources with an error, whose builds need no second one
 
 	deployments   []*deployment
+	deployed      []*kustomization // their builds that reach a given file
 	starts        []start
 	deployerFiles []*manifest.File          // that mention Flux or Argo CD
 	surveyed      map[*manifest.Object]bool // the deployers behind deployments, and their patches
@@ -73,10 +75,10 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 		return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
 	}
 	names := r.disk.list(roots, func(name string) bool { return isKustomization(name) || isManifestName(name) || r.isGiven(name) })
-	for _, name := range names {
-		if isKustomization(name) {
-			r.kustomizationIn(path.Dir(name))
-		}
+	found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isKustomization(name) })
+	r.disk.load(found)
+	for _, name := range found {
+		r.kustomizationIn(path.Dir(name))
 	}
 	for _, dir := range slices.Sorted(maps.Keys(r.byDir)) {
 		if k := r.byDir[dir]; k != nil && k.reaches(r.isGiven) {
@@ -85,17 +87,36 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 			r.strays = append(r.strays, k)
 		}
 	}
+	r.disk.load(listedBy(r.all))
 	for _, k := range r.all {
 		k.walk(r.open)
 	}
 	r.findDeployments(names)
+	for _, d := range r.deployments {
+		if d.build != nil && d.build.reaches(r.isGiven) {
+			r.deployed = append(r.deployed, d.build)
+		}
+	}
 	r.markResources()
 	r.markOrphans(files)
 	return r
 }
 
+// listedBy returns the paths of the resources and patches that kustomizations name.
+func listedBy(kustomizations []*kustomization) (names []string) {
+	for _, k := range kustomizations {
+		for _, ref := range k.resources {
+			names = append(names, ref.path)
+		}
+		for _, e := range k.entries {
+			names = append(names, e.path)
+		}
+	}
+	return names
+}
+
 func (r *Repo) markResources() {
-	for _, k := range slices.Concat(r.all, r.deployed()) {
+	for _, k := range slices.Concat(r.all, r.deployed) {
 		for _, f := range k.resourceFiles() {
 			f.Listed = true
 		}
@@ -107,7 +128,7 @@ func (r *Repo) markResources() {
 			f.Builds = append(f.Builds, k.dir)
 		}
 	}
-	for _, k := range r.deployed() {
+	for _, k := range r.deployed {
 		for _, ref := range k.deployment.components {
 			ref.inner.included = true
 		}
@@ -129,24 +150,24 @@ func (r *Repo) roots() []*kustomization {
 	return slices.DeleteFunc(slices.Clone(r.all), func(k *kustomization) bool { return k.included || k.isComponent() })
 }
 
-// deployed returns the builds of the deployers that reach a given file.
-func (r *Repo) deployed() (builds []*kustomization) {
-	for _, d := range r.deployments {
-		if d.build != nil && d.build.reaches(r.isGiven) {
-			builds = append(builds, d.build)
-		}
-	}
-	return builds
-}
-
-// altered returns those of them that need a proof of their own.
+// altered returns the builds of deployers that need a proof of their own.
 func (r *Repo) altered() []*kustomization {
-	return slices.DeleteFunc(r.deployed(), func(k *kustomization) bool { return !k.deployment.alters() || k.deployment.isIgnored() })
+	return slices.DeleteFunc(slices.Clone(r.deployed), func(k *kustomization) bool { return !k.deployment.alters() || k.deployment.isIgnored() })
 }
 
 // changedBuilds returns the kustomizations that can be built and reach a changed file.
 func (r *Repo) changedBuilds() []*kustomization {
-	return slices.DeleteFunc(slices.Concat(r.all, r.altered()), func(k *kustomization) bool { return k.isComponent() || !k.reaches(r.isChanged) })
+	return slices.DeleteFunc(r.thoseChanged(slices.Concat(r.all, r.altered())), (*kustomization).isComponent)
+}
+
+// thoseChanged returns the builds that reach a changed file.
+func (r *Repo) thoseChanged(builds []*kustomization) []*kustomization {
+	for _, f := range r.disk.files {
+		if f.Changed() {
+			return slices.DeleteFunc(slices.Clone(builds), func(k *kustomization) bool { return !k.reaches(r.isChanged) })
+		}
+	}
+	return nil
 }
 
 // Outside returns the files that the builds need and that were not given.

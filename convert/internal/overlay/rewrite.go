@@ -27,6 +27,9 @@ func (r *Repo) Rewrite() []rule.Finding {
 	var patched []*resource
 	edited := r.rules.edited()
 	for _, k := range slices.Concat(r.roots(), r.altered()) {
+		if !k.holds(edited) {
+			continue
+		}
 		for _, res := range (tracer{Repo: r, side: oldSide, kinds: edited}).trace(k, nil) {
 			if len(res.steps) > 0 && edited.Covers(res.source) && !res.source.Encrypted() {
 				patched = append(patched, res)

@@ -80,6 +80,7 @@ type tracer struct {
 }
 
 func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
+	k.traced.Store(true)
 	all := inherited
 	for _, ref := range k.resources {
 		if ref.inner != nil {

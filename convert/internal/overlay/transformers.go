@@ -159,7 +159,7 @@ type transformer struct {
 
 // openTransforms reads the files that transform needs, which runs on all cores.
 func (r *Repo) openTransforms() {
-	for _, k := range slices.Concat(r.all, r.deployed()) {
+	for _, k := range slices.Concat(r.all, r.deployed) {
 		k.walk(func(k *kustomization) {
 			if k.transformers == nil {
 				k.transformers = r.transformersOf(k)

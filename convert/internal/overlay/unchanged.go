@@ -6,7 +6,7 @@ import "github.com/berth/berth/convert/internal/manifest"
 // Builds leaves out. It passes over one that fails, or that a deployer alters.
 func (r *Repo) UnchangedBuilds() (builds []Build) {
 	isAltered := map[*kustomization]bool{}
-	for _, k := range r.deployed() {
+	for _, k := range r.deployed {
 		if k.deployment.alters() {
 			k.walk(func(inner *kustomization) { isAltered[inner] = true })
 		}

@@ -83,7 +83,7 @@ func (r *Repo) checkUnproven(p *rule.Pass) {
 	for _, k := range slices.Concat(r.all, r.altered()) {
 		doubts = append(doubts, k.doubts...)
 		if k.isComponent() && !k.included {
-			doubts = append(doubts, k.unmatched("no kustomization here uses its component", func(c change) bool { return c.build != nil })...)
+			doubts = append(doubts, r.unmatched(k, "no kustomization here uses its component", func(c change) bool { return c.build != nil })...)
 		}
 	}
 	for _, k := range slices.Concat(r.all, r.strays, r.altered()) {
@@ -95,8 +95,8 @@ func (r *Repo) checkUnproven(p *rule.Pass) {
 			continue
 		}
 		k.walk(r.open)
-		tracer{Repo: r, side: oldSide}.trace(k, nil)
-		doubts = append(doubts, k.unmatched("its target may be in a part of the build that berth does not fetch or run", reaches)...)
+		r.traceOnce(k)
+		doubts = append(doubts, r.unmatched(k, "its target may be in a part of the build that berth does not fetch or run", reaches)...)
 	}
 	for doubts = append(doubts, r.deployerDoubts()...); len(doubts) > 0; doubts = doubts[1:] {
 		if d := doubts[0]; !p.Ignores(d.patch.entry.outermost().owner) {
@@ -107,15 +107,33 @@ func (r *Repo) checkUnproven(p *rule.Pass) {
 }
 
 // unmatched puts in doubt the patches of k that have no target on the disk.
-func (k *kustomization) unmatched(why string, reaches func(change) bool) (doubts []doubt) {
+func (r *Repo) unmatched(k *kustomization, why string, reaches func(change) bool) (doubts []doubt) {
 	for _, e := range k.entries {
 		for _, p := range e.patches {
-			if !p.matched.Load() {
+			if !r.isMatched(p) {
 				doubts = append(doubts, doubt{patch: p, why: why, reaches: reaches})
 			}
 		}
 	}
 	return doubts
+}
+
+// isMatched reports whether a patch has a target in some build.
+func (r *Repo) isMatched(p *patch) bool {
+	if !p.matched.Load() {
+		r.traceTheRest.Do(func() {
+			for _, k := range slices.Concat(r.roots(), r.altered()) {
+				r.traceOnce(k)
+			}
+		})
+	}
+	return p.matched.Load()
+}
+
+func (r *Repo) traceOnce(k *kustomization) {
+	if !k.traced.Load() || k.isComponent() {
+		tracer{Repo: r, side: oldSide}.trace(k, nil)
+	}
 }
 
 // omissionsUnder returns the references of the left-out parts that the patches of k apply to.

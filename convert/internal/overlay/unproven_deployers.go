@@ -20,7 +20,7 @@ func (r *Repo) deployerDoubts() (doubts []doubt) {
 			doubts = append(doubts, r.doubtsOf(o, d.entries, d.state.Get(d.options...), d.path, fmt.Sprintf("%s %s", o, d.obstacle))...)
 		case d.build != nil:
 			for _, e := range d.entries {
-				if anyText(e.item(oldSide).Get("target"), isFilledIn) && !e.patches[0].matched.Load() {
+				if anyText(e.item(oldSide).Get("target"), isFilledIn) && !r.isMatched(e.patches[0]) {
 					doubts = append(doubts, doubt{patch: e.patches[0], why: "its target has a variable", reaches: d.build.isInBuildOf})
 				}
 			}

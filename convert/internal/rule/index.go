@@ -87,6 +87,11 @@ func (x *Index) Build(name string, objects []*manifest.Object) *Index {
 	return b
 }
 
+// Afresh returns an index of the same objects that has looked nothing up yet.
+func (x *Index) Afresh() *Index {
+	return &Index{files: x.files, whole: x.whole, build: x.build, objects: x.objects, partial: x.partial, values: x.values, byKind: x.byKind}
+}
+
 type inEveryBuild struct{}
 
 // InEveryBuild returns the outlines of what Build keeps. Do not modify the slice.
@@ -139,20 +144,25 @@ func (x *Index) Where(test func(outline *manifest.Object) bool, kinds ...manifes
 
 type wordsKey string
 
-// MayHold returns a test for Where that is false for the objects with none of words.
-func (x *Index) MayHold(words manifest.Words) func(*manifest.Object) bool {
-	test := words.AreIn
-	if x.whole != nil { // builds share their sources and patches, so each is searched once
-		const short = 64
-		known := CachedAcrossBuilds(x, wordsKey(strings.Join(words, "\n")), func() *Memo[string, bool] { return new(Memo[string, bool]) })
-		test = func(text string) bool {
-			if len(text) <= short {
-				return words.AreIn(text)
-			}
-			return known.Get(text, func() bool { return words.AreIn(text) })
-		}
+// Mentions returns a test for Where that is false for the objects with none of words.
+func (x *Index) Mentions(words manifest.Words) func(*manifest.Object) bool {
+	return x.MayHold(wordsKey(strings.Join(words, "\n")), words.AreIn)
+}
+
+// MayHold returns Object.MayHold with test, which key names as for Cached.
+// Builds share their sources and patches, so each is searched once.
+func (x *Index) MayHold(key any, test func(text string) bool) func(*manifest.Object) bool {
+	if x.whole == nil {
+		return func(o *manifest.Object) bool { return o.MayHold(test) }
 	}
-	return func(o *manifest.Object) bool { return o.MayHold(test) }
+	known := CachedAcrossBuilds(x, key, func() *Memo[*manifest.Node, bool] { return new(Memo[*manifest.Node, bool]) })
+	inPart := func(part *manifest.Object) bool {
+		return known.Get(part.Root, func() bool { return part.MayHold(test) })
+	}
+	return func(o *manifest.Object) bool {
+		parts, text := o.MadeFrom()
+		return slices.ContainsFunc(parts, inPart) || test(text)
+	}
 }
 
 func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {

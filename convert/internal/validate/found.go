@@ -2,6 +2,7 @@ package validate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -65,13 +66,34 @@ func holdsPlacement(n *manifest.Node) bool {
 // fieldSlips remembers which keys are placement fields, or near misses of one.
 type fieldSlips struct{ byKey rule.Memo[string, bool] }
 
+func (s *fieldSlips) has(key string) bool {
+	return s.byKey.Get(key, func() bool { return isPlacementField(key) || rule.Nearest(key, placementFields) != "" })
+}
+
 // areIn is holdsPlacement for misspelt fields too.
 func (s *fieldSlips) areIn(n *manifest.Node) bool {
 	for e := range n.Members {
-		isNear := func() bool { return isPlacementField(e.Key) || rule.Nearest(e.Key, placementFields) != "" }
-		if s.byKey.Get(e.Key, isNear) || s.areIn(e.Value) {
+		if s.has(e.Key) || s.areIn(e.Value) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(n.Items(), s.areIn)
 }
+
+// mayBeIn is areIn for YAML, a key or a JSON pointer that is not parsed.
+func (s *fieldSlips) mayBeIn(text string) bool {
+	const shortest, longest = 5, 40 // of what can be near a field
+	for len(text) > 0 {
+		end := 0
+		for end < len(text) && !endsKey[text[end]] {
+			end++
+		}
+		if key := strings.TrimRight(strings.TrimLeft(text[:end], " -"), " "); shortest <= len(key) && len(key) <= longest && s.has(key) {
+			return true
+		}
+		text = text[min(end+1, len(text)):]
+	}
+	return false
+}
+
+var endsKey = [256]bool{':': true, '\n': true, '\r': true, '"': true, '\'': true, '/': true, ',': true, '{': true, '[': true, '?': true}

@@ -4,6 +4,7 @@ package validate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -43,8 +44,11 @@ func Schema(opts Options) rule.Rule {
 		Judge:   true,
 		Run: func(p *rule.Pass) {
 			crds := crdsByKind(p.Outlines(rule.CRD))
+			mayHavePlacement := p.MayHold(&slips, slips.mayBeIn)
 			mayHaveFault := func(o *manifest.Object) bool {
-				return isUntyped(o) || crds[o.Kind] != nil || builtIn(Type{o.Kind, o.Version()}) != nil || intendedKind(o) != ""
+				own := crds[o.Kind]
+				return isUntyped(o) || intendedKind(o) != "" || builtIn(Type{o.Kind, o.Version()}) != nil ||
+					own != nil && (o.Changed() || slices.ContainsFunc(own, isAskedFor) || mayHavePlacement(o))
 			}
 			p.Each(p.ObjectsWhere(mayHaveFault), func(p *rule.Pass, o *manifest.Object) {
 				c := checker{Pass: p, object: o, typ: Type{o.Kind, o.Version()}, partial: o.Name == "" && !o.Has(generateName)}

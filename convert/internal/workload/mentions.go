@@ -13,7 +13,7 @@ import (
 var stems = manifest.Words{"odeSelector", "ode_selector", "node.selector.", "odeAffinity", "ode_affinity", "olerations", "topologyKey", preferred}
 
 // MayHavePlaces returns a quick test for objects, which is false for one with no placement. It works on outlines.
-func MayHavePlaces(x *rule.Index) func(*manifest.Object) bool { return x.MayHold(stems) }
+func MayHavePlaces(x *rule.Index) func(*manifest.Object) bool { return x.Mentions(stems) }
 
 var (
 	// A field counts as a key, or as a step of a path such as a patch or --set has.
