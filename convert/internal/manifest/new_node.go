@@ -76,6 +76,14 @@ func NewNode(value any) *Node {
 	return newFromJSON(data)
 }
 
+// Twin returns the value of n as another Node, which shares its members.
+func (n *Node) Twin() *Node {
+	if n == nil {
+		return nil
+	}
+	return new(*n)
+}
+
 func newFromJSON(data []byte) *Node {
 	text := string(data)
 	r := jsonReader{builder: newBuilder(text, nil), json: text, isNew: true}

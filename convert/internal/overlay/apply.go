@@ -3,10 +3,12 @@ package overlay
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
 	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -23,15 +25,43 @@ type outcome struct {
 // patch deletes the object. Equal calls give the same Node.
 func (r *Repo) apply(patch, state *manifest.Node) (*manifest.Node, error) {
 	result := r.applied.Get(patching{patch, state}, func() (result outcome) {
-		if result.state = plainMerge(patch, state); result.state == nil {
+		if merged := plainMerge(patch, state); merged != nil {
+			return outcome{state: merged}
+		}
+		// Clusters often have copies of one object, and of its patch.
+		result = r.appliedTexts.Get([2]string{string(patch.JSON()), string(state.JSON())}, func() (result outcome) {
 			result.err = withKustomize(func() (err error) {
 				result.state, err = applyPatch(patch, state)
 				return err
 			})
-		}
+			return result
+		})
+		result.state = result.state.Twin() // what is kept for a Node also rests on its build
 		return result
 	})
 	return result.state, result.err
+}
+
+// readSchemaAhead has kustomize read the schema that the patch of a built-in
+// kind needs. Later, all builds would wait for that.
+func (r *Repo) readSchemaAhead() {
+	isOfBuiltIn := func(p *patch) bool { return p.object.Kind.Name != "" && !isCustom(p.object.Kind) }
+	hasOne := func(k *kustomization) bool {
+		return slices.ContainsFunc(k.entries, func(e *entry) bool { return slices.ContainsFunc(e.patches, isOfBuiltIn) })
+	}
+	if !slices.ContainsFunc(r.all, hasOne) {
+		return
+	}
+	for _, f := range r.disk.files {
+		for _, o := range f.Outline() {
+			gvkOf(o.APIVersion, o.Kind.Name) // which would wait too
+		}
+	}
+	go func() {
+		kustomizeLock.Lock()
+		defer kustomizeLock.Unlock()
+		openapi.Schema()
+	}()
 }
 
 func applyPatch(patch, state *manifest.Node) (*manifest.Node, error) {

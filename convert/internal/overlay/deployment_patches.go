@@ -51,6 +51,9 @@ func (d *deployment) originOf(item *manifest.Node) (origin *entry) {
 		writers = append(writers, s.patch)
 	}
 	for _, writer := range slices.Backward(writers) {
+		if !writer.object.Input.MayHold(func(s string) bool { return s == text.Text() }) {
+			continue
+		}
 		for _, at := range values(writer.object.Input, nil) {
 			isTaken := func(e *entry) bool { return e.owner == writer.object && slices.Equal(e.inline, at) }
 			isOtherSource := writer.entry == nil && !at.Under(d.options)

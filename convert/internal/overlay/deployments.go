@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 )
 
 // A deployer is itself deployed: a kustomization or a parent may patch it, and
@@ -21,11 +22,12 @@ type deployment struct {
 	state  *manifest.Node // the same, with its parent's variables filled in
 	parent *deployment
 
-	dir        string
-	base       *kustomization // that of dir, if it has one
-	components []reference
-	entries    []*entry
-	variables  variables
+	dir         string
+	base        *kustomization // that of dir, if it has one
+	components  []reference
+	entries     []*entry
+	variables   variables
+	filledParts rule.Memo[*manifest.Object, string]
 
 	// build is nil if the deployment has nothing to do with the given files, or
 	// if berth cannot build it; obstacle then says why not.

@@ -145,7 +145,7 @@ func relative(dir, name string) string {
 }
 
 func under(name, dir string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 }
 
 // list returns the given files and those under roots, sorted.

@@ -127,14 +127,19 @@ func leaves(n *manifest.Node, at manifest.Path) (paths []manifest.Path) {
 
 // values is leaves, but looks into lists too.
 func values(n *manifest.Node, at manifest.Path) (paths []manifest.Path) {
-	for _, e := range n.Entries() {
-		paths = append(paths, values(e.Value, at.Key(e.Key))...)
+	var walk func(n *manifest.Node, at manifest.Path)
+	walk = func(n *manifest.Node, at manifest.Path) {
+		found := len(paths)
+		for e := range n.Members {
+			walk(e.Value, at.Key(e.Key))
+		}
+		for i, item := range n.Items() {
+			walk(item, at.Index(i))
+		}
+		if len(paths) == found {
+			paths = append(paths, at)
+		}
 	}
-	for i, item := range n.Items() {
-		paths = append(paths, values(item, at.Index(i))...)
-	}
-	if paths == nil {
-		return []manifest.Path{at}
-	}
+	walk(n, at)
 	return paths
 }

@@ -12,13 +12,11 @@ import (
 // a custom resource, whose lists kustomize has no merge keys for. For any other
 // it returns nil.
 func plainMerge(patch, state *manifest.Node) *manifest.Node {
-	group := kindOf(state).Group
-	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, "k8s.io")
 	hasEmptyAnnotations := func(n *manifest.Node) bool {
 		annotations := n.Get("metadata", "annotations")
 		return annotations != nil && (!annotations.IsMap() || annotations.IsEmpty())
 	}
-	if !isCustom || !patch.IsMap() || state.Get("metadata", "name") == nil || hasEmptyAnnotations(state) || hasEmptyAnnotations(patch) {
+	if !isCustom(kindOf(state)) || !patch.IsMap() || state.Get("metadata", "name") == nil || hasEmptyAnnotations(state) || hasEmptyAnnotations(patch) {
 		return nil
 	}
 	m := merger{}
@@ -26,6 +24,10 @@ func plainMerge(patch, state *manifest.Node) *manifest.Node {
 		return manifest.NewNode(merged)
 	}
 	return nil
+}
+
+func isCustom(kind manifest.Kind) bool {
+	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, "k8s.io")
 }
 
 // identity has the fields of a patch that choose its target and do not change it.

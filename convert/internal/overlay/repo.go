@@ -37,6 +37,7 @@ type Repo struct {
 	selectors     rule.Memo[string, func(*resource) bool]
 	built         rule.Memo[*kustomization, []built]
 	applied       rule.Memo[patching, outcome]
+	appliedTexts  rule.Memo[[2]string, outcome]
 	canWait       rule.Memo[*manifest.Object, bool] // of each patch
 	variableLines rule.Memo[*manifest.Object, string]
 	reread        rule.Memo[[2]string, *manifest.Node]
@@ -91,6 +92,7 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 	for _, k := range r.all {
 		k.walk(r.open)
 	}
+	r.readSchemaAhead()
 	r.findDeployments(names)
 	for _, d := range r.deployments {
 		if d.build != nil && d.build.reaches(r.isGiven) {

@@ -48,17 +48,20 @@ func (res *resource) isChanged() bool {
 }
 
 func idOf(n *manifest.Node) resid.ResId {
-	apiVersion, kind := n.Get("apiVersion").Text(), n.Get("kind").Text()
-	gvk := gvks.Get([2]string{apiVersion, kind}, func() resid.Gvk {
+	gvk := gvkOf(n.Get("apiVersion").Text(), n.Get("kind").Text())
+	return resid.NewResIdWithNamespace(gvk, n.Get("metadata", "name").Text(), n.Get("metadata", "namespace").Text())
+}
+
+var gvks rule.Memo[[2]string, resid.Gvk]
+
+func gvkOf(apiVersion, kind string) resid.Gvk {
+	return gvks.Get([2]string{apiVersion, kind}, func() resid.Gvk {
 		kustomizeLock.Lock() // the scope of the kind comes from the schema
 		defer kustomizeLock.Unlock()
 		group, version := resid.ParseGroupVersion(apiVersion)
 		return resid.NewGvk(group, version, kind)
 	})
-	return resid.NewResIdWithNamespace(gvk, n.Get("metadata", "name").Text(), n.Get("metadata", "namespace").Text())
 }
-
-var gvks rule.Memo[[2]string, resid.Gvk]
 
 func kindOf(n *manifest.Node) manifest.Kind {
 	group, _ := resid.ParseGroupVersion(n.Get("apiVersion").Text())

@@ -163,12 +163,18 @@ func (d *deployment) filledLines(parts []*manifest.Object) (filled string) {
 		return ""
 	}
 	for _, part := range parts {
-		lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) })
-		if filled += d.variables.expand(lines); d.parentFillsPatches() {
-			filled += d.variables.expand(d.parent.variables.expand(lines))
+		if lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) }); lines != "" {
+			filled += d.filledParts.Get(part, func() string { return d.variables.expand(lines) + d.expandInPatch(lines) })
 		}
 	}
 	return filled
+}
+
+func (d *deployment) expandInPatch(text string) string {
+	if !d.parentFillsPatches() {
+		return ""
+	}
+	return d.variables.expand(d.parent.variables.expand(text))
 }
 
 func variableLines(o *manifest.Object) string {

@@ -19,7 +19,9 @@ func Nearest(name string, candidates []string) string {
 
 // distance counts the insertions, deletions, changes and swaps from a to b.
 func distance(a, b string) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	width := len(b) + 1
+	rows := append(make([]int, 0, 96), make([]int, 3*width)...) // on the stack, for most names
+	older, old, row := rows[:width], rows[width:2*width], rows[2*width:]
 	for j := range row {
 		row[j] = j
 	}
