@@ -19,29 +19,41 @@ type NotJudged struct {
 	Reason string `json:"reason"`
 }
 
+// A coverage sums up the findings that only say what was judged.
+type coverage struct {
+	templates map[template]bool
+	against   map[*[]rule.Candidate]bool
+	read      map[string][]int // for each file, the lines whose values were read
+	unjudged  []rule.Finding
+}
+
+type template struct {
+	object *manifest.Object
+	name   string
+}
+
+func (c *coverage) add(f rule.Finding) {
+	if c.read == nil {
+		c.templates, c.against, c.read = map[template]bool{}, map[*[]rule.Candidate]bool{}, map[string][]int{}
+	}
+	if f.Coverage.Reason != "" {
+		c.unjudged = append(c.unjudged, f)
+		return
+	}
+	c.read[f.File.Name] = append(c.read[f.File.Name], f.Line)
+	if name := f.Coverage.Template; name != "" {
+		c.templates[template{f.Object, name}] = true
+	}
+	if f.Coverage.Against != nil {
+		c.against[f.Coverage.Against] = true
+	}
+}
+
 // cover fills in what was judged, and what was not.
 func (a *attempt) cover(r *Result) {
-	type template struct {
-		object *manifest.Object
-		name   string
-	}
-	templates, against := map[template]bool{}, map[*[]rule.Candidate]bool{}
-	read := map[string][]int{}
-	for _, f := range a.coverage {
-		c := f.Coverage
-		if c.Reason == "" {
-			read[f.File.Name] = append(read[f.File.Name], f.Line)
-		}
-		if c.Template != "" {
-			templates[template{f.Object, c.Template}] = true
-		}
-		if c.Against != nil {
-			against[c.Against] = true
-		}
-	}
-	r.Summary.Judged = len(templates)
-	r.countNodes(against)
-	r.NotJudged = a.notJudged(read)
+	r.Summary.Judged = len(a.coverage.templates)
+	r.countNodes(a.coverage.against)
+	r.NotJudged = a.notJudged()
 	r.Summary.NotJudged = len(r.NotJudged)
 }
 
@@ -67,12 +79,11 @@ func (r *Result) countNodes(lists map[*[]rule.Candidate]bool) {
 	r.NodeFiles = append([]string{}, slices.Sorted(maps.Keys(files))...)
 }
 
-// notJudged is given, for each file, the lines whose values the rule has read.
-func (a *attempt) notJudged(read map[string][]int) []NotJudged {
-	places := []NotJudged{}
-	for _, f := range a.coverage {
-		if c := f.Coverage; c.Reason != "" && !isAppliedPatch(f, read[f.File.Name]) {
-			places = append(places, NotJudged{f.File.Name, f.Line, c.Reason})
+func (a *attempt) notJudged() []NotJudged {
+	places, read := []NotJudged{}, a.coverage.read
+	for _, f := range a.coverage.unjudged {
+		if !isAppliedPatch(f, read[f.File.Name]) {
+			places = append(places, NotJudged{f.File.Name, f.Line, f.Coverage.Reason})
 		}
 	}
 	unseen := make([][]NotJudged, len(a.subjects))

@@ -52,14 +52,16 @@ type attempt struct {
 	repo     *overlay.Repo
 	index    *rule.Index // nil once a fix has outdated it
 	findings []rule.Finding
-	coverage []rule.Finding // those that only say what was judged
+	coverage coverage
 	reported rule.Reported
 	authors  *authors // nil unless the run is for a plan
 	allowed  []string // the claims whose errors AllowStranded has made warnings
 
-	held   map[objectID]bool
-	ids    map[*manifest.Object]objectID
-	frozen func(*manifest.Object) bool // stands in for held in a kustomize build
+	held map[objectID]bool
+	ids  map[*manifest.Object]objectID
+	// isOfBuild is set for a run on what kustomize has built. There frozen stands in for held.
+	isOfBuild bool
+	frozen    func(*manifest.Object) bool
 }
 
 // An objectID names an object in every attempt.
@@ -148,6 +150,10 @@ func (a *attempt) run(rules []rule.Rule) {
 	}
 }
 
+// someFix takes the place of a fix that has been made. A Result says only that
+// there was one, and the edits would stay in memory.
+var someFix = make([]manifest.Edit, 1)
+
 // apply records one rule's findings and makes their fixes. It reports whether
 // there were any.
 func (a *attempt) apply(id string, findings []rule.Finding) bool {
@@ -160,7 +166,11 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 	edits := make([]manifest.Edit, 0, fixes)
 	a.findings = slices.Grow(a.findings, told)
 	for _, f := range findings {
-		if f.Coverage != nil || slices.Contains(a.cfg.Disable, f.Rule) || f.Formerly != "" && slices.Contains(a.cfg.Disable, f.Formerly) || a.isHeld(f) {
+		if f.Coverage != nil {
+			a.coverage.add(f)
+			continue
+		}
+		if slices.Contains(a.cfg.Disable, f.Rule) || f.Formerly != "" && slices.Contains(a.cfg.Disable, f.Formerly) || a.isHeld(f) {
 			continue
 		}
 		if i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return e.Object.File.Role != manifest.Subject }); i >= 0 {
@@ -169,10 +179,10 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 		}
 		edits = append(edits, f.Fix...)
 		a.authors.record(id, f.Fix)
+		if len(f.Fix) > 0 && !a.isOfBuild {
+			f.Fix = someFix
+		}
 		a.report(f)
-	}
-	if covered := slices.DeleteFunc(findings, func(f rule.Finding) bool { return f.Coverage == nil }); len(covered) > 0 {
-		a.coverage = append(covered, a.coverage...) // in place, as there are several for each object
 	}
 	for _, e := range manifest.Apply(edits) {
 		a.report(rule.Finding{Rule: id, Severity: rule.Error, Object: e.Object, At: e.At, Message: e.Message, Advice: e.Advice})

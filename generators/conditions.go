@@ -135,6 +135,9 @@ func fits(others []condition, c condition) bool {
 	if c.unknown() {
 		return !slices.ContainsFunc(others, c.opposite().same)
 	}
+	if len(others) == 0 && c.Operator == corev1.NodeSelectorOpIn && len(c.Values) > 0 {
+		return true // as for each label of a selector
+	}
 	related := []condition{c}
 	for _, o := range others {
 		if o.Key == c.Key && o.field == c.field && !o.unknown() {

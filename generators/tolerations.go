@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	kjson "sigs.k8s.io/json"
 )
 
 // ParseTolerations reads a JSON array of tolerations, and validates them. It is
@@ -21,6 +22,11 @@ func ParseTolerations(s string) ([]corev1.Toleration, error) {
 	s = strings.TrimSpace(s)
 	if s == "" || s == "NULL" {
 		return nil, nil
+	}
+	// Nearly all are well formed. The rest is gone through member by member.
+	var plain []corev1.Toleration
+	if faults, err := kjson.UnmarshalStrict([]byte(s), &plain); err == nil && faults == nil && len(plain) > 0 && ValidateTolerations(plain) == nil {
+		return plain, nil
 	}
 	var items []json.RawMessage
 	if json.Unmarshal([]byte(s), &items) != nil {

@@ -52,7 +52,7 @@ func main() {
 // letting the heap double would mostly be waste.
 func tuneCollector() {
 	debug.SetGCPercent(3200)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
 }
 
 // run is the whole program. args does not include its name.

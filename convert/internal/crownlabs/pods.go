@@ -30,7 +30,7 @@ func readPods(x *rule.Index, o *manifest.Object) []*workload.PodSet {
 		}}
 	}
 	// Each environment has its own pod, so they count as init containers do: by the largest.
-	p.Resources = workload.Field[corev1.PodSpec]{Object: template, At: environments, Unknown: true}
+	p.Resources = workload.Field[workload.Resources]{Object: template, At: environments, Unknown: true}
 	for _, env := range template.Get(environments).Items() {
 		limits := workload.Quantities(env.Get("resources", "otherResources"))
 		p.Resources.Value.InitContainers = append(p.Resources.Value.InitContainers, corev1.Container{Resources: corev1.ResourceRequirements{Limits: limits}})

@@ -21,7 +21,10 @@ func Apply(edits []Edit) (refused []*EditError) {
 		}
 		j.edits = append(j.edits, e)
 	}
-	Parallel(len(jobs), func(i int) { jobs[i].run() })
+	Parallel(len(jobs), func(i int) {
+		jobs[i].run()
+		jobs[i].edits = nil
+	})
 
 	grown := map[*File]bool{}
 	for _, j := range jobs {
@@ -122,6 +125,7 @@ func (j *job) run() {
 	j.changed = j.doc.text != before || len(j.added) > 0
 	for _, ed := range accepted {
 		if !ed.object.Root.Equal(ed.before) {
+			ed.shareValues()
 			ed.object.Edits = append(ed.object.Edits, ed.edits...)
 			ed.object.noteInWrapper(ed.edits...)
 		}

@@ -5,10 +5,10 @@ import "slices"
 // A draft is a value being edited: a node and, once opened, its members.
 type draft struct {
 	node   *Node
-	fresh  bool // the node is not in the document's text
-	opened bool
 	slots  []*slot
 	byKey  map[string][]*slot // of a large map
+	fresh  bool               // the node is not in the document's text
+	opened bool
 	// anchors means that values may change for their aliases too, which the caller checks.
 	anchors bool
 }
@@ -128,11 +128,6 @@ func (s *slot) written() *Node {
 		return s.parent.kids()[2*s.place+1]
 	}
 	return s.parent.kids()[s.place]
-}
-
-// isUntouched reports whether the slot is to be printed as it is written.
-func (s *slot) isUntouched() bool {
-	return s.value.node == s.written() && !s.value.opened && !s.renamed && len(s.from) == 0
 }
 
 // line returns the input's line that the slot came from, or else fallback.

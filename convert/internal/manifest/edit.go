@@ -22,14 +22,12 @@ type Edit struct {
 	From   Path  // of a Move
 	Value  *Node // nil for a Delete, a Copy, and a Move that keeps its value
 
-	after        string
-	prune        bool
-	floor        Path
-	dropComments bool
-	commentsTo   Path
-	edits        []Edit // of a Copy
+	after      string
+	floor      Path
+	commentsTo Path
+	edits      []Edit // of a Copy
 
-	throughAnchors bool
+	prune, dropComments, throughAnchors bool
 }
 
 // Set writes value, which is as for NewNode, at path. Missing or null parents

@@ -224,7 +224,11 @@ func (f *File) Bytes() []byte {
 	if !f.changed {
 		return f.Data
 	}
-	b := make([]byte, 0, len(f.Text)+len(f.Text)/4)
+	size := len(byteOrderMark)
+	for _, d := range f.docs {
+		size += len(d.text)
+	}
+	b := make([]byte, 0, size)
 	if bytes.HasPrefix(f.Data, []byte(byteOrderMark)) {
 		b = append(b, byteOrderMark...)
 	}

@@ -71,6 +71,20 @@ func (p *printer) block(d *draft) string {
 	first := p.layout(d.node, 0)
 	var b strings.Builder
 	b.Grow(max(int(d.node.end)-first.head, 0) * 5 / 4)
+	p.writeMembers(&b, d)
+
+	// The first member may share its line with dashes; whichever is first now gets them.
+	text, dashes := b.String(), p.slice(first.line, first.start)
+	if strings.TrimSpace(dashes) == "" {
+		return text
+	}
+	line := source(text).lineStart(source(text).skipBlank(0))
+	above := shift(text[:line], len(p.indent(first.line))-len(dashes))
+	return above + dashes + text[min(line+len(dashes), len(text)):]
+}
+
+func (p *printer) writeMembers(b *strings.Builder, d *draft) {
+	first, begin := p.layout(d.node, 0), b.Len()
 	at, afterGone, heldBack := first.head, false, ""
 	// The blank lines before a member that leaves with its comments are written
 	// only if something follows them.
@@ -91,7 +105,7 @@ func (p *printer) block(d *draft) string {
 		l := p.layout(s.parent, s.place)
 		gap := p.slice(at, max(at, l.head))
 		switch isBlank := strings.TrimSpace(gap) == ""; {
-		case isBlank && afterGone && (heldBack != "" || strings.HasSuffix(b.String(), "\n"+p.eol)):
+		case isBlank && afterGone && (heldBack != "" || strings.HasSuffix(b.String()[begin:], "\n"+p.eol)):
 			// Removing a member between two blank lines leaves one.
 		case isBlank && s.gone && (s.carried || s.dropComments):
 			heldBack = gap
@@ -99,25 +113,38 @@ func (p *printer) block(d *draft) string {
 			write(gap)
 		}
 		switch {
-		case !s.gone && s.isUntouched() && p.slice(l.line, l.start) == spaces(l.column):
-			write(p.slice(l.head, l.end))
 		case !s.gone:
-			write(p.member(s, l))
+			b.WriteString(heldBack)
+			heldBack = ""
+			p.writeMember(b, s, l)
 		case !s.carried && !s.dropComments:
 			write(p.commentLines(p.commentsOf(s), l.column))
 		}
 		at, afterGone = l.end, s.gone
 	}
-
-	// The first member may share its line with dashes; whichever is first now gets them.
-	text, dashes := b.String(), p.slice(first.line, first.start)
-	if strings.TrimSpace(dashes) == "" {
-		return text
-	}
-	line := source(text).lineStart(source(text).skipBlank(0))
-	above := shift(text[:line], len(p.indent(first.line))-len(dashes))
-	return above + dashes + text[min(line+len(dashes), len(text)):]
 }
+
+// writeMember writes what member prints. A member that only holds an edit, or
+// has none, is spared a copy of its text for each level around it.
+func (p *printer) writeMember(b *strings.Builder, s *slot, l layout) {
+	d := s.value
+	isAsWritten := d.node == s.written() && !s.renamed && len(s.from) == 0 && p.slice(l.line, l.start) == spaces(l.column)
+	if isAsWritten && !d.opened {
+		b.WriteString(p.slice(l.head, l.end))
+		return
+	}
+	if isAsWritten && d.node.isBlock() && !d.isEmpty() {
+		if from, to := p.extent(d.node); from > l.start {
+			b.WriteString(p.slice(l.head, from))
+			p.writeMembers(b, d)
+			b.WriteString(p.slice(to, l.end))
+			return
+		}
+	}
+	b.WriteString(p.member(s, l))
+}
+
+func (n *Node) isBlock() bool { return n.style != flow && (n.IsMap() || n.IsList()) }
 
 func (p *printer) commentLines(comments []comment, column int) string {
 	var b strings.Builder
@@ -148,7 +175,7 @@ func (p *printer) memberBody(s *slot, l layout) string {
 	splice := func(from, to int, text string) string {
 		return lead + p.slice(l.start, from) + text + p.slice(to, l.end)
 	}
-	isBlock := old.style != flow && (old.IsMap() || old.IsList())
+	isBlock := old.isBlock()
 	switch kept := d.node == old; {
 	case kept && (!d.opened || len(d.slots) == 0):
 		return lead + p.slice(l.start, l.end)

@@ -48,6 +48,16 @@ func (n *Node) clone() *Node {
 	return &out
 }
 
+// shareValues lets the record of each edit that added a value hold the object's
+// own nodes, and not a second copy.
+func (ed *editor) shareValues() {
+	for i, e := range ed.edits {
+		if now := ed.object.Get(e.Path); ed.before.Get(e.Path...) == nil && now.Equal(e.Value) {
+			ed.edits[i].Value = now
+		}
+	}
+}
+
 // refresh gives the document nodes whose offsets are those of its text.
 func (d *document) refresh() {
 	if d.hasOldOffsets {

@@ -23,7 +23,7 @@ type nodeResources struct {
 }
 
 func nodeResourcesFilters(f *Fit) []Filter {
-	spec := f.Resources.Value
+	spec := &f.Resources.Value
 	asks := func(c corev1.Container) bool { return len(c.Resources.Requests) > 0 }
 	if spec.Resources == nil && spec.Overhead == nil && !slices.ContainsFunc(spec.Containers, asks) && !slices.ContainsFunc(spec.InitContainers, asks) {
 		return nil
@@ -33,7 +33,7 @@ func nodeResourcesFilters(f *Fit) []Filter {
 		n.At = n.At.Key("containers").Index(i).Key("resources")
 	}
 	n.requests = sync.OnceValues(func() ([]corev1.ResourceName, corev1.ResourceList) {
-		list := resourcehelper.PodRequests(&corev1.Pod{Spec: spec}, resourcehelper.PodResourcesOptions{})
+		list := resourcehelper.PodRequests(spec.Pod(), resourcehelper.PodResourcesOptions{})
 		for name, q := range list {
 			// A kubelet overlooks an extended resource that it lacks, and a DeviceClass may answer for one.
 			if q.Sign() <= 0 || cluster.IsExtended(name) && (f.bypassesScheduler() || f.scheduler.HasDeviceClass(f.Object, name)) {

@@ -56,8 +56,7 @@ type PodSet struct {
 	// AddedTolerations are those that the pods get without asking.
 	AddedTolerations            []corev1.Toleration
 	RuntimeClass, SchedulerName Field[string]
-	// Resources is a pod spec with only the requests, limits and ports.
-	Resources Field[corev1.PodSpec]
+	Resources                   Field[Resources]
 
 	// These have the required terms only.
 	PodAffinity, PodAntiAffinity []Field[corev1.PodAffinityTerm]

@@ -7,11 +7,27 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
-// resourcesAt reads what a pod spec asks of a node's room. It goes field by
-// field, as most of a container is of no interest and costly to decode.
-func resourcesAt(o *manifest.Object, at manifest.Path) Field[corev1.PodSpec] {
+// Resources are the fields of a pod spec that ask for room on a node. Its
+// containers have only requests, limits and ports.
+type Resources struct {
+	Containers, InitContainers []corev1.Container
+	Resources                  *corev1.ResourceRequirements
+	Overhead                   corev1.ResourceList
+	HostNetwork                bool
+}
+
+// Pod returns one that has these fields and no other.
+func (r Resources) Pod() *corev1.Pod {
+	return &corev1.Pod{Spec: corev1.PodSpec{
+		Containers: r.Containers, InitContainers: r.InitContainers, Resources: r.Resources, Overhead: r.Overhead, HostNetwork: r.HostNetwork,
+	}}
+}
+
+// resourcesAt goes field by field, as most of a container is of no interest
+// and costly to decode.
+func resourcesAt(o *manifest.Object, at manifest.Path) Field[Resources] {
 	spec := o.Get(at)
-	f := Field[corev1.PodSpec]{Object: o, At: at}
+	f := Field[Resources]{Object: o, At: at}
 	f.Value.HostNetwork, _ = spec.Get("hostNetwork").Bool()
 	f.Value.Containers = containers(spec.Get("containers"))
 	f.Value.InitContainers = containers(spec.Get("initContainers"))

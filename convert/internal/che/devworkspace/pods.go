@@ -123,8 +123,8 @@ func (w workspace) addStorage(p *workload.PodSet) {
 }
 
 // resources returns the least that the pod asks for: the operator and the editor add to it.
-func (w workspace) resources() workload.Field[corev1.PodSpec] {
-	f := workload.Field[corev1.PodSpec]{Object: w.Object, At: componentsPath}
+func (w workspace) resources() workload.Field[workload.Resources] {
+	f := workload.Field[workload.Resources]{Object: w.Object, At: componentsPath}
 	for _, component := range w.Get(componentsPath).Items() {
 		// Only container-overrides can ask for a GPU, which may let the pod tolerate its taint.
 		written := component.Get("attributes", "container-overrides", "resources")

@@ -59,17 +59,16 @@ func leftoversIn(p *rule.Pass, f *manifest.File) []scope {
 	if f.Form == manifest.Template || f.Form == manifest.Other {
 		return []scope{{file: f, mentions: scanText(f.Text)}}
 	}
-	hits := findNames(f.Text)
-	if hits == nil {
+	if !nameStems.AreIn(f.Text) {
 		return nil
 	}
 	objects := slices.DeleteFunc(f.Outline(), func(o *manifest.Object) bool { return o.Source != nil })
 	scopes := make([][]scope, len(objects))
 	manifest.Parallel(len(objects), func(i int) {
 		o := objects[i]
-		next, _ := slices.BinarySearchFunc(hits, o.FirstLine(), func(h nameHit, line int) int { return h.line - line })
-		hasHit := next < len(hits) && (i+1 == len(objects) || hits[next].line <= objects[i+1].FirstLine())
-		if !hasHit {
+		// Of anything but a CheCluster it is the input that is scanned.
+		isEdited := o.Changed() && o.Kind != che.CheCluster
+		if !isEdited && !o.MayHold(func(text string) bool { return findNames(text) != nil }) {
 			return
 		}
 		o.Load()

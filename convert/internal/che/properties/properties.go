@@ -116,6 +116,9 @@ func (m *migration) run() {
 
 // tidy adds to the last fix what only all of them together make needless.
 func (m *migration) tidy() {
+	if m.Get(che.V2.ServerEnv) == nil {
+		return
+	}
 	var edits []manifest.Edit
 	var last *rule.Finding
 	for i, f := range m.findings {
