@@ -51,7 +51,7 @@ func main() {
 // collects more often than usual: parsed documents live to the end of a run, so
 // letting the heap double would mostly be waste.
 func tuneCollector() {
-	debug.SetGCPercent(3200)
+	debug.SetGCPercent(2800)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
 }
 

@@ -5,7 +5,7 @@ import (
 )
 
 // JSON returns the value as compact JSON, with keys in the order written.
-func (n *Node) JSON() []byte { return n.appendJSON(nil) }
+func (n *Node) JSON() []byte { return n.appendJSON(make([]byte, 0, 128)) }
 
 // MarshalJSON lets a Node be the value of an edit, or a part of one.
 func (n *Node) MarshalJSON() ([]byte, error) { return n.JSON(), nil }

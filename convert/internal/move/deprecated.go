@@ -39,19 +39,19 @@ var allRenames = sync.OnceValue(func() (all []rename) {
 func newModernizer(p *rule.Pass, opts DeprecatedOptions, readers workload.Readers) *modernizer {
 	moves, _ := parseLabelMoves(opts.ReplaceLabels) // Validate reports wrong ones
 	m := &modernizer{DeprecatedOptions: opts, Snapshot: cluster.New(p.Index), readers: readers}
-	for _, r := range allRenames() {
-		if !slices.ContainsFunc(moves, func(m labelMove) bool { return m.from.key == r.from.key || m.to.key == r.from.key }) {
-			m.renames = append(m.renames, r)
-		}
-	}
+	m.renames = slices.DeleteFunc(slices.Clone(allRenames()), func(r rename) bool {
+		return slices.ContainsFunc(moves, func(m labelMove) bool { return m.from.key == r.from.key || m.to.key == r.from.key })
+	})
 	return m
 }
 
 // documents returns those that may have something deprecated.
 func (m *modernizer) documents(p *rule.Pass) []*manifest.Object {
-	words := []string{workload.BetaClassAnnotation, alpha, "karpenter.sh/", "storage.k8s.io/", cluster.LabelMaster}
+	words := manifest.Words{"beta.kubernetes.io/", alpha, "karpenter.", "storage.k8s.io/", cluster.LabelMaster}
 	for _, r := range m.renames {
-		words = append(words, r.from.key)
+		if !words.AreIn(r.from.key) { // each word is another search of every text
+			words = append(words, r.from.key)
+		}
 	}
 	return documents(p, words...)
 }

@@ -78,7 +78,7 @@ func (r *Repo) findDeployments(names []string) {
 		if covered[own] {
 			return
 		}
-		starts = append(starts, start{own, s.follow(res, nil)})
+		starts = append(starts, start{own, s.follow(res, res.state, nil)})
 		for _, d := range withDescendants(starts[len(starts)-1].deployments) {
 			for _, inner := range d.covers {
 				covered[inner] = covered[inner] || inner != own
@@ -161,13 +161,12 @@ func (s *survey) eachOutermost(visit func(in *kustomization, res *resource)) {
 }
 
 func (s *survey) deployersIn(k *kustomization) []*resource {
-	all := tracer{Repo: s.Repo, side: oldSide, kinds: deployerKinds}.trace(k, nil)
-	return slices.DeleteFunc(all, func(res *resource) bool { return !deployerKinds.Has(res.source.Kind) })
+	return tracer{Repo: s.Repo, side: oldSide, kinds: deployerKinds, alone: true}.trace(k, nil)
 }
 
 // follow returns the deployments of a deployer, each with those that it leads to.
-func (s *survey) follow(res *resource, parent *deployment) (deployments []*deployment) {
-	state := parent.fill(res.state)
+// Its state has the parent's variables filled in.
+func (s *survey) follow(res *resource, state *manifest.Node, parent *deployment) (deployments []*deployment) {
 	sources := sourcesOf(state)
 	if res.state != nil && (sources == nil || res.source.Encrypted()) {
 		return nil
@@ -195,7 +194,10 @@ func (s *survey) follow(res *resource, parent *deployment) (deployments []*deplo
 }
 
 func (s *survey) followChildren(d *deployment) {
-	for _, res := range s.deployersIn(d.build) {
+	children := s.deployersIn(d.build)
+	states := make([]*manifest.Node, len(children))
+	manifest.Parallel(len(children), func(i int) { states[i] = d.fill(children[i].state) })
+	for i, res := range children {
 		d.covers = append(d.covers, placing{nil, res.source}, placing{d.base, res.source})
 		for _, ref := range d.build.resources {
 			if ref.inner != nil {
@@ -204,7 +206,7 @@ func (s *survey) followChildren(d *deployment) {
 		}
 		// A bootstrapped Flux applies its own manifest.
 		if !d.comesFrom(res.source) {
-			d.children = append(d.children, s.follow(res, d)...)
+			d.children = append(d.children, s.follow(res, states[i], d)...)
 		}
 	}
 }

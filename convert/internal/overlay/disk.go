@@ -156,21 +156,34 @@ func (d *disk) list(roots []string, wanted func(name string) bool) (names []stri
 		}
 	}
 	for _, root := range roots {
-		isUnlinked := d.resolve(clean(root)) == clean(root)
-		// A folder that cannot be read holds nothing that kustomize could build.
-		_ = fs.WalkDir(d.fs, clean(root), func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
-				return fs.SkipDir
+		root = clean(root)
+		isUnlinked := d.resolve(root) == root
+		for _, e := range d.below(root, wanted) {
+			if d.unlinked[e.path] = isUnlinked && e.mode&fs.ModeSymlink == 0; !e.mode.IsDir() {
+				names = append(names, e.path)
 			}
-			if err == nil && (entry.IsDir() || wanted(name)) {
-				d.unlinked[name] = isUnlinked && entry.Type()&fs.ModeSymlink == 0
-				if !entry.IsDir() {
-					names = append(names, name)
-				}
-			}
-			return nil
-		})
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+type dirEntry struct {
+	path string
+	mode fs.FileMode
+}
+
+// below returns the folders and the wanted files in a folder, at any depth.
+func (d *disk) below(dir string, wanted func(name string) bool) []dirEntry {
+	entries, _ := fs.ReadDir(d.fs, dir) // a folder that cannot be read holds nothing that kustomize could build
+	found := make([][]dirEntry, len(entries))
+	manifest.Parallel(len(entries), func(i int) {
+		switch e := (dirEntry{path.Join(dir, entries[i].Name()), entries[i].Type()}); {
+		case e.mode.IsDir() && entries[i].Name() != ".git" && entries[i].Name() != "node_modules":
+			found[i] = append(d.below(e.path, wanted), e)
+		case !e.mode.IsDir() && wanted(e.path):
+			found[i] = []dirEntry{e}
+		}
+	})
+	return slices.Concat(found...)
 }

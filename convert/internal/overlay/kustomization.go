@@ -223,8 +223,10 @@ func (k *kustomization) walk(visit func(*kustomization)) {
 		}
 		seen[k] = true
 		visit(k)
-		for _, ref := range slices.Concat(k.resources, k.components) {
-			enter(ref.inner)
+		for _, refs := range [][]reference{k.resources, k.components} {
+			for _, ref := range refs {
+				enter(ref.inner)
+			}
 		}
 	}
 	enter(k)
@@ -232,7 +234,10 @@ func (k *kustomization) walk(visit func(*kustomization)) {
 
 // has reports whether k or a kustomization in its build passes test.
 func (k *kustomization) has(test func(*kustomization) bool) (found bool) {
-	k.walk(func(k *kustomization) { found = found || test(k) })
+	if k == nil || test(k) {
+		return k != nil
+	}
+	k.walk(func(inner *kustomization) { found = found || inner != k && test(inner) })
 	return found
 }
 

@@ -88,7 +88,7 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 			r.strays = append(r.strays, k)
 		}
 	}
-	r.disk.load(listedBy(r.all))
+	r.disk.load(patchFiles(r.all))
 	for _, k := range r.all {
 		k.walk(r.open)
 	}
@@ -104,12 +104,8 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 	return r
 }
 
-// listedBy returns the paths of the resources and patches that kustomizations name.
-func listedBy(kustomizations []*kustomization) (names []string) {
+func patchFiles(kustomizations []*kustomization) (names []string) {
 	for _, k := range kustomizations {
-		for _, ref := range k.resources {
-			names = append(names, ref.path)
-		}
 		for _, e := range k.entries {
 			names = append(names, e.path)
 		}

@@ -78,12 +78,16 @@ type tracer struct {
 	*Repo
 	side  side
 	kinds rule.Kinds
+	// alone leaves out the resources of other kinds, which then need not be parsed.
+	alone bool
 	// judging is set if replicas, replacements and transformers count too. Patches are then put off where they can be.
 	judging bool
 }
 
 func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
-	k.traced.Store(true)
+	if !t.alone {
+		k.traced.Store(true)
+	}
 	all := inherited
 	for _, ref := range k.resources {
 		if ref.inner != nil {
@@ -93,7 +97,11 @@ func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
 		if ref.file == nil {
 			continue
 		}
-		for _, o := range ref.file.Objects() {
+		for _, o := range ref.file.Outline() {
+			if t.alone && !t.kinds.Has(o.Kind) {
+				continue
+			}
+			o.Load()
 			if state := t.side(o); state != nil && o.Kind.Name != "" {
 				all = append(all, newResource(o, state))
 			}
@@ -103,6 +111,9 @@ func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
 		if ref.inner != nil {
 			all = t.trace(ref.inner, all)
 		}
+	}
+	if len(all) == 0 {
+		return nil
 	}
 	t.patch(k.entries, all, false)
 	renaming := renamingOf(k)

@@ -122,16 +122,15 @@ func (r *Repo) unmatched(k *kustomization, why string, reaches func(change) bool
 func (r *Repo) isMatched(p *patch) bool {
 	if !p.matched.Load() {
 		r.traceTheRest.Do(func() {
-			for _, k := range slices.Concat(r.roots(), r.altered()) {
-				r.traceOnce(k)
-			}
+			builds := slices.Concat(r.roots(), r.altered())
+			manifest.Parallel(len(builds), func(i int) { r.traceOnce(builds[i]) })
 		})
 	}
 	return p.matched.Load()
 }
 
 func (r *Repo) traceOnce(k *kustomization) {
-	if !k.traced.Load() || k.isComponent() {
+	if (!k.traced.Load() || k.isComponent()) && k.altersObjects() {
 		tracer{Repo: r, side: oldSide}.trace(k, nil)
 	}
 }

@@ -18,12 +18,13 @@ const id = "placement"
 
 // Rule returns the rule that judges where pods can run.
 func Rule(readers workload.Readers) rule.Rule {
+	kinds := append(readers.Kinds(), rule.StorageClass, rule.PersistentVolumeClaim)
 	return rule.Rule{
 		ID:      id,
 		Doc:     "Find pods that no node can take, and volumes that they cannot reach.",
 		Default: "checks; --with supplies Nodes and volumes",
 		Judge:   true,
-		Run:     func(p *rule.Pass) { run(p, readers) },
+		Run:     func(p *rule.Pass) { run(p, readers, kinds) },
 	}
 }
 
@@ -72,8 +73,8 @@ func (c checker) warnListing(related []*manifest.Object, o *manifest.Object, at 
 	c.pass.Report(rule.Finding{Severity: rule.Warning, Object: o, At: at, Message: message, Advice: advice, Related: related})
 }
 
-func run(p *rule.Pass, readers workload.Readers) {
-	subjects := p.Objects(append(readers.Kinds(), rule.StorageClass, rule.PersistentVolumeClaim)...)
+func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
+	subjects := p.Objects(kinds...)
 	s := newSurvey(p.Index, readers)
 	s.checkPools(p)
 	p.Each(subjects, func(p *rule.Pass, o *manifest.Object) {

@@ -169,12 +169,17 @@ func (x *Index) outline(kinds []manifest.Kind) (objects []*manifest.Object) {
 	if len(kinds) == 0 {
 		return slices.Clone(x.objects)
 	}
-	kinds = slices.DeleteFunc(slices.Clone(kinds), func(k manifest.Kind) bool { return !x.partial && x.byKind[k] == nil })
-	if len(kinds) == 0 {
+	var present []manifest.Kind
+	for _, k := range kinds {
+		if x.partial || x.byKind[k] != nil {
+			present = append(present, k)
+		}
+	}
+	if present == nil {
 		return nil
 	}
 	for _, o := range x.objects {
-		if slices.Contains(kinds, o.Kind) {
+		if slices.Contains(present, o.Kind) {
 			objects = append(objects, o)
 		}
 	}

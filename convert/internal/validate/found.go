@@ -88,7 +88,8 @@ func (s *fieldSlips) mayBeIn(text string) bool {
 		for end < len(text) && !endsKey[text[end]] {
 			end++
 		}
-		if key := strings.TrimRight(strings.TrimLeft(text[:end], " -"), " "); shortest <= len(key) && len(key) <= longest && s.has(key) {
+		mayBeKey := end == len(text) || text[end] != '\n' // a key has its colon on its line
+		if key := strings.TrimRight(strings.TrimLeft(text[:end], " -"), " "); shortest <= len(key) && len(key) <= longest && mayBeKey && s.has(key) {
 			return true
 		}
 		text = text[min(end+1, len(text)):]

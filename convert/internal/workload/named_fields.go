@@ -26,6 +26,9 @@ func AnnotationsNamed(o *manifest.Object, key string) (paths []manifest.Path) {
 	if own := (manifest.Path{"metadata", "annotations", key}); o.Get(own) != nil && o.Kind != (manifest.Kind{}) {
 		paths = append(paths, own)
 	}
+	if !o.Root.MayHold(func(text string) bool { return text == key }) {
+		return paths
+	}
 	walkFields(o, func(at manifest.Path, value *manifest.Node) bool {
 		if endsIn(at[len(at)-1], "annotations") && value.Get(key) != nil {
 			paths = append(paths, at.Key(key))

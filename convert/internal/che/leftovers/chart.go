@@ -35,7 +35,7 @@ var chartValues = []chartValue{
 }
 
 // nameStems start every variable, dotted name and telling key of the chart.
-var nameStems = manifest.Words{"CHE_", "che.", "cheWorkspace", "cheImage", "podNodeSelector", "userWorkspacesRunCount", "workspaceIdleTimeout"}
+var nameStems = []string{"CHE_", "che.", "cheWorkspace", "cheImage", "podNodeSelector", "userWorkspacesRunCount", "workspaceIdleTimeout"}
 
 // isChartKey reports whether a key suggests the chart's values.
 func isChartKey(key string) bool {

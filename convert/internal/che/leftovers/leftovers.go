@@ -59,9 +59,6 @@ func leftoversIn(p *rule.Pass, f *manifest.File) []scope {
 	if f.Form == manifest.Template || f.Form == manifest.Other {
 		return []scope{{file: f, mentions: scanText(f.Text)}}
 	}
-	if !nameStems.AreIn(f.Text) {
-		return nil
-	}
 	objects := slices.DeleteFunc(f.Outline(), func(o *manifest.Object) bool { return o.Source != nil })
 	scopes := make([][]scope, len(objects))
 	manifest.Parallel(len(objects), func(i int) {

@@ -26,7 +26,7 @@ type mention struct {
 type nameHit struct{ start, end, line int }
 
 // findNames finds the names in text, whatever they are there for. It is the
-// only work done on a file that has none.
+// only work done on a text that has none.
 func findNames(text string) (hits []nameHit) {
 	for _, stem := range nameStems {
 		capital := max(strings.IndexFunc(stem, unicode.IsUpper), 0) // a search from a rare letter is much faster
