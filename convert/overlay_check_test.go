@@ -109,11 +109,13 @@ func TestCheckSeesWhatFluxVariablesSpell(t *testing.T) {
 	for name, c := range map[string]struct{ values, value, want string }{
 		"a part of a label": {"nodeSelector:\n      beta.${X}/os: linux", "kubernetes.io", "beta.kubernetes.io/os is deprecated"},
 		"a part of a key":   {"node${X}: {pool: c}", "Selector", "no node meets"},
+		"a whole key":       {"a: b\n  ${X}: all", "tolerations", "spec.tolerations must be a list"},
 		"a whole map":       {"pods: ${X}", "{nodeSelector: {pool: c}}", "no node meets"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := says(t, tree{
 				"nodes.yaml":   unplacedSources["nodes.yaml"],
+				"crd.yaml":     unplacedSources["crd.yaml"],
 				"app/app.yaml": "apiVersion: example.com/v1\nkind: App\nmetadata: {name: web}\nspec:\n  values:\n    " + c.values + "\n",
 				"flux.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: app}\n" +
 					"spec: {path: ./app, postBuild: {substitute: {X: '" + c.value + "'}}}\n",

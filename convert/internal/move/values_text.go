@@ -18,13 +18,12 @@ type visit func(*rule.Pass, *manifest.Object)
 func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 	v(p, o)
 	for _, at := range workload.ValuesTexts(o) {
-		text := o.Get(at)
-		f := &manifest.File{Name: o.File.Name, Path: o.File.Path, Builds: o.File.Builds, Data: []byte(text.Text())}
-		manifest.Read(f)
-		if !text.IsLiteral() || f.Form != manifest.Plain || len(f.Errors) > 0 || len(f.Objects()) != 1 {
+		text, values := o.Get(at), workload.ParseValues(o, at)
+		if !text.IsLiteral() || values == nil {
 			continue
 		}
-		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { v(inner, f.Objects()[0]) }}, p.Index, p.JudgesAll())
+		f := values.File
+		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { v(inner, values) }}, p.Index, p.JudgesAll())
 		var edits []manifest.Edit
 		for _, finding := range findings {
 			edits = append(edits, finding.Fix...)

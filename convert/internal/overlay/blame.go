@@ -65,7 +65,7 @@ func suspectsOf(f rule.Finding) []manifest.Path {
 	all := values(f.Object.Get(f.At), f.At)
 	words := strings.FieldsFunc(f.Advice, func(r rune) bool { return strings.ContainsRune(" ,;()\n", r) })
 	named := slices.DeleteFunc(slices.Clone(all), func(at manifest.Path) bool {
-		return len(words) == 0 || !slices.Contains(words, at[len(at)-1]+"="+f.Object.Get(at).Text())
+		return !slices.Contains(words, at[len(at)-1]+"="+f.Object.Get(at).Text())
 	})
 	switch {
 	case len(named) > 0:

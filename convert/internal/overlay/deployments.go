@@ -93,6 +93,11 @@ func (r *Repo) findDeployments(names []string) {
 	}
 	r.deployments = withDescendants(outermost)
 	r.dropForeign()
+	for _, d := range r.deployments {
+		if d.build != nil && d.build.reaches(r.isGiven) {
+			r.deployed = append(r.deployed, d.build)
+		}
+	}
 }
 
 // findDeployers reads the files that mention Flux or Argo CD.

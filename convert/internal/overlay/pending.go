@@ -58,3 +58,57 @@ func (p *patch) mayWriteMetadata(field string) bool {
 	root := p.object.Root
 	return root.Get("metadata", field) != nil || root.Get("metadata").IsNull() || p.isJSON() && root.MayHold(manifest.Words{"/metadata/" + field}.AreIn)
 }
+
+// filledLines returns all that fill may make of those keys and values of parts that have a variable.
+func (d *deployment) filledLines(parts []*manifest.Object) (filled string) {
+	if !d.hasVariables() {
+		return ""
+	}
+	for _, part := range parts {
+		lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) })
+		if lines == "" {
+			continue
+		}
+		filled += d.filledParts.Get(part, func() string {
+			own := d.variables.expand(lines)
+			if d.parentFillsPatches() {
+				return own + d.variables.expand(d.parent.variables.expand(lines))
+			}
+			return own
+		})
+	}
+	return filled
+}
+
+// variableLines gives a line to each key and value that has a variable.
+func variableLines(o *manifest.Object) string {
+	var b strings.Builder
+	var walk func(n *manifest.Node)
+	walk = func(n *manifest.Node) {
+		if mayUseVariable(n.Text()) {
+			b.WriteString(n.Text() + "\n")
+		}
+		for _, item := range n.Items() {
+			walk(item)
+		}
+		for e := range n.Members {
+			if mayUseVariable(e.Key) {
+				b.WriteString(e.Key + ":\n")
+			}
+			walk(e.Value)
+		}
+	}
+	if o.MayHold(mayUseVariable) {
+		walk(o.Root)
+	}
+	return b.String()
+}
+
+// canBeOutlined reports whether a stand-in can wait to be made: its source shows
+// its type and that it wraps nothing, and no patch has been applied yet.
+func (res *resource) canBeOutlined(filledLines string) bool {
+	o := res.source
+	isUntouched := res.state == o.Root && res.steps == nil
+	mayWrap := o.MayWrap() || strings.Contains(filledLines, "apiVersion")
+	return isUntouched && !mayWrap && !o.Encrypted() && !mayUseVariable(o.APIVersion) && !mayUseVariable(o.Kind.Name)
+}

@@ -27,30 +27,36 @@ type Repo struct {
 	// Suspects are the changed objects of the builds with an error that names no object.
 	Suspects []*manifest.Object
 
-	disk          *disk
-	searched      []string // innermost first
-	rules         Rules
-	byDir         map[string]*kustomization
-	all           []*kustomization // that reach a given file, sorted
-	strays        []*kustomization // the others
-	refusals      []rule.Finding   // of given patches that pass a limit
-	selectors     rule.Memo[string, func(*resource) bool]
-	built         rule.Memo[*kustomization, []built]
-	applied       rule.Memo[patching, outcome]
-	appliedTexts  rule.Memo[[2]string, outcome]
-	canWait       rule.Memo[*manifest.Object, bool] // of each patch
-	variableLines rule.Memo[*manifest.Object, string]
-	reread        rule.Memo[[2]string, *manifest.Node]
-	outermost     func() (builds []*kustomization, uses map[*manifest.File]int)
-	traceTheRest  sync.Once
-	migrated      map[*manifest.Node]*migration
-	failed        map[*manifest.Object]bool // sources with an error, whose builds need no second one
+	disk     *disk
+	searched []string // innermost first
+	rules    Rules
+	byDir    map[string]*kustomization
+	all      []*kustomization // that reach a given file, sorted
+	strays   []*kustomization // the others
+	refusals []rule.Finding   // of given patches that pass a limit
+	migrated map[*manifest.Node]*migration
+	failed   map[*manifest.Object]bool // sources with an error, whose builds need no second one
 
 	deployments   []*deployment
 	deployed      []*kustomization // their builds that reach a given file
 	starts        []start
 	deployerFiles []*manifest.File          // that mention Flux or Argo CD
 	surveyed      map[*manifest.Object]bool // the deployers behind deployments, and their patches
+
+	shared
+}
+
+// shared is what is worked out once for all builds. It is safe for concurrent use.
+type shared struct {
+	outermost     func() (builds []*kustomization, uses map[*manifest.File]int)
+	built         rule.Memo[*kustomization, []built]
+	selectors     rule.Memo[string, func(*resource) bool] // by the target's JSON
+	applied       rule.Memo[patching, outcome]
+	appliedTexts  rule.Memo[[2]string, outcome]        // by the JSON of patch and state
+	canWait       rule.Memo[*manifest.Object, bool]    // of each patch
+	variableLines rule.Memo[*manifest.Object, string]  // of each source and patch
+	reread        rule.Memo[[2]string, *manifest.Node] // by a text before and after it is filled in
+	traceTheRest  sync.Once
 }
 
 // Load finds the kustomizations among files and in the roots of fsys. It marks
@@ -72,10 +78,21 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 		r.searched = append(r.searched, clean(root))
 	}
 	slices.SortFunc(r.searched, func(a, b string) int { return len(b) - len(a) })
-	isKustomization := func(name string) bool {
-		return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
-	}
 	names := r.disk.list(roots, func(name string) bool { return isKustomization(name) || isManifestName(name) || r.isGiven(name) })
+	r.findKustomizations(names)
+	r.readSchemaAhead()
+	r.findDeployments(names)
+	r.markResources()
+	r.markOrphans(files)
+	return r
+}
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}
+
+// findKustomizations opens those among names that reach a given file.
+func (r *Repo) findKustomizations(names []string) {
 	found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isKustomization(name) })
 	r.disk.load(found)
 	for _, name := range found {
@@ -92,16 +109,6 @@ func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo
 	for _, k := range r.all {
 		k.walk(r.open)
 	}
-	r.readSchemaAhead()
-	r.findDeployments(names)
-	for _, d := range r.deployments {
-		if d.build != nil && d.build.reaches(r.isGiven) {
-			r.deployed = append(r.deployed, d.build)
-		}
-	}
-	r.markResources()
-	r.markOrphans(files)
-	return r
 }
 
 func patchFiles(kustomizations []*kustomization) (names []string) {

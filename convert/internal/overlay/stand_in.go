@@ -3,7 +3,6 @@ package overlay
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -60,7 +59,7 @@ func (r *Repo) standIn(res *resource, d *deployment) *manifest.Object {
 	filled := d.filledLines(parts)
 	key, _ := res.newNamespace(d.defaultNamespace())
 	switch {
-	case res.state != o.Root || res.steps != nil || o.MayWrap() || o.Encrypted() || strings.Contains(filled, "apiVersion") || res.hasVariableType():
+	case !res.canBeOutlined(filled):
 		state := value()
 		if state == o.Root {
 			return o
@@ -82,10 +81,6 @@ func (r *Repo) standIn(res *resource, d *deployment) *manifest.Object {
 		}
 	}
 	return o
-}
-
-func (res *resource) hasVariableType() bool {
-	return strings.Contains(res.source.APIVersion, "${") || strings.Contains(res.source.Kind.Name, "${")
 }
 
 // moved returns a stand-in for o in an altered copy of its file.

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"bytes"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,57 +29,6 @@ func variablesOf(deployer *manifest.Node) variables {
 		values[name] = strings.ReplaceAll(value, "\n", "")
 	}
 	return variables{values, deployer.Get("spec", "postBuild", "substituteFrom").IsEmpty()}
-}
-
-// A use is a ${NAME}, ${NAME:-default} or ${NAME:=default}, or with no name the "$${" that escapes one.
-type use struct {
-	start, end     int
-	name, fallback string
-	hasFallback    bool
-}
-
-func isNameStart(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' }
-
-// usesIn yields the uses in order. A regular expression would take most of the time of a check.
-func usesIn(text string) iter.Seq[use] {
-	return func(yield func(use) bool) {
-		for at := 0; ; {
-			i := strings.Index(text[at:], "${")
-			if i < 0 {
-				return
-			}
-			start, inside := at+i, at+i+len("${")
-			u, ok := use{start: start - 1, end: inside}, true
-			if isEscaped := i > 0 && text[start-1] == '$'; !isEscaped {
-				u, ok = useAt(text, start)
-			}
-			if at = max(inside, u.end); ok && !yield(u) {
-				return
-			}
-		}
-	}
-}
-
-func useAt(text string, start int) (u use, ok bool) {
-	inside := text[start+len("${"):]
-	end := strings.IndexAny(inside, "{}")
-	if end <= 0 || inside[end] != '}' || !isNameStart(inside[0]) {
-		return use{}, false
-	}
-	size := 0
-	for isNameStart(inside[size]) || '0' <= inside[size] && inside[size] <= '9' {
-		size++
-	}
-	u = use{start: start, end: start + len("${") + end + 1, name: inside[:size]}
-	if size == end {
-		return u, true
-	}
-	rest := strings.TrimPrefix(inside[size:end], ":")
-	if rest == "" || rest[0] != '-' && rest[0] != '=' {
-		return use{}, false
-	}
-	u.fallback, u.hasFallback = rest[1:], true
-	return u, true
 }
 
 func (v variables) expand(text string) string {
@@ -155,40 +103,6 @@ func (d *deployment) filled(n *manifest.Node) *manifest.Node {
 	}
 	text, filled := n.Text(), d.expand(n.Text())
 	return d.repo.reread.Get([2]string{text, filled}, func() *manifest.Node { return manifest.NewNode(reread(text, filled)) })
-}
-
-// filledLines returns all that fill may make of the keys and values of parts that have a variable.
-func (d *deployment) filledLines(parts []*manifest.Object) (filled string) {
-	if !d.hasVariables() {
-		return ""
-	}
-	for _, part := range parts {
-		if lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) }); lines != "" {
-			filled += d.filledParts.Get(part, func() string { return d.variables.expand(lines) + d.expandInPatch(lines) })
-		}
-	}
-	return filled
-}
-
-func (d *deployment) expandInPatch(text string) string {
-	if !d.parentFillsPatches() {
-		return ""
-	}
-	return d.variables.expand(d.parent.variables.expand(text))
-}
-
-func variableLines(o *manifest.Object) string {
-	if !o.MayHold(mayUseVariable) {
-		return ""
-	}
-	var b strings.Builder
-	anyText(o.Root, func(text string) bool {
-		if mayUseVariable(text) {
-			b.WriteString(text + "\n")
-		}
-		return false
-	})
-	return b.String()
 }
 
 // expand lets the parent go first on what the patches of d bring, as they are a part of its build.

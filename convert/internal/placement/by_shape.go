@@ -65,12 +65,10 @@ func (c checker) checkValuesText(o *manifest.Object, at manifest.Path) bool {
 	if !workload.HoldsValues(at) {
 		return false
 	}
-	f := &manifest.File{Name: o.File.Name, Data: []byte(o.Get(at).Text())}
-	manifest.Read(f)
-	if len(f.Errors) > 0 || len(f.Objects()) != 1 {
+	d := document{workload.ParseValues(o, at), o, at}
+	if d.Object == nil {
 		return false
 	}
-	d := document{f.Objects()[0], o, at}
 	found := workload.Search(d.Object)
 	c.checkPlaces(d, found.Places)
 	return len(found.Places) > 0 && len(found.Unshaped)+len(found.Texts) == 0

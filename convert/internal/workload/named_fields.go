@@ -53,6 +53,16 @@ var valuesKey = regexp.MustCompile(`^(values|valuesContent|.*values.*\.ya?ml)$`)
 // HoldsValues reports whether a string at a path is taken for a chart's values.
 func HoldsValues(at manifest.Path) bool { return valuesKey.MatchString(at[len(at)-1]) }
 
+// ParseValues returns the values in such a string as the one document of a file
+// that lies where o does, or nil if they cannot be read.
+func ParseValues(o *manifest.Object, at manifest.Path) *manifest.Object {
+	f := &manifest.File{Name: o.File.Name, Path: o.File.Path, Builds: o.File.Builds, Data: []byte(o.Get(at).Text())}
+	if manifest.Read(f); f.Form != manifest.Plain || len(f.Errors) > 0 || len(f.Objects()) != 1 {
+		return nil
+	}
+	return f.Objects()[0]
+}
+
 // ValuesTexts finds those strings.
 func ValuesTexts(o *manifest.Object) (paths []manifest.Path) {
 	walkFields(o, func(at manifest.Path, value *manifest.Node) bool {
