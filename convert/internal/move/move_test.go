@@ -121,6 +121,9 @@ func TestTaintOfTheNewPool(t *testing.T) {
 	cfg := replace("pool=old:pool=new")
 	ruletest.Run(t, cfg, nodes+pod("nodeSelector: {pool: old}")).Fails("add --tolerate gpu:NoSchedule")
 	ruletest.Run(t, cfg, nodes+pod(required(has("pool", "In", "old", "spare")))).Passes("warning: a taint keeps it off the new pool")
+	const pool = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: new}, " +
+		"spec: {template: {metadata: {labels: {pool: new}}, spec: {taints: [{key: gpu, effect: NoSchedule}]}}}}\n---\n"
+	ruletest.Run(t, cfg, pool+pod("nodeSelector: {pool: old}")).Passes("warning: a taint keeps it off the new pool", "add --tolerate gpu:NoSchedule")
 
 	cfg.Tolerate = []string{"gpu:NoSchedule"}
 	rewrites(t, cfg, nodes+pod("nodeSelector: {pool: old}", "tolerations: [{key: a}]"),

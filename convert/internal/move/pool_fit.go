@@ -110,7 +110,7 @@ func (a arrival) checkTaints() {
 	}
 	var flags []string
 	allGiven := true
-	for _, taint := range onPool.Untolerated(wanted.Left) {
+	for _, taint := range onPool.Untolerated(wanted) {
 		flags = append(flags, taint.ToString())
 		needed := corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
 		allGiven = allGiven && generators.MissingTolerations(a.given, []corev1.Toleration{needed}) == nil

@@ -119,10 +119,15 @@ func (t *taintToleration) nearest(c *cluster.Candidates, wanted cluster.Set) (be
 	return best, taints
 }
 
-// Untolerated returns the fewest taints that the pods must tolerate to run on one of wanted.
-func (f *Fit) Untolerated(wanted cluster.Set) (taints []corev1.Taint) {
+// Untolerated returns the fewest taints that the pods must tolerate to run
+// where they could as tolerant, their fit if they tolerated all.
+func (f *Fit) Untolerated(tolerant *Fit) (taints []corev1.Taint) {
+	if f.Candidates == nil {
+		return nil
+	}
+	wanted := f.admittedBy(tolerant.Filters) // with pools alone, a fit that is not stranded has no candidates
 	for _, filter := range f.Filters {
-		if t, ok := filter.(*taintToleration); ok && f.Candidates != nil && !wanted.Meets(t.Admits(f.Candidates)) {
+		if t, ok := filter.(*taintToleration); ok && !wanted.Empty() && !wanted.Meets(t.Admits(f.Candidates)) {
 			_, taints = t.nearest(f.Candidates, wanted)
 		}
 	}
