@@ -75,11 +75,11 @@ type sample struct {
 	number  int64
 }
 
-// samples returns the label's absence, each value that is named, some other
+// samples appends the label's absence, each value that is named, some other
 // word, and other numbers on both sides of each bound. Leading zeros give every
 // number a spelling that is not named.
-func (c condition) samples() []sample {
-	all := []sample{{}}
+func (c condition) samples(all []sample) []sample {
+	all = append(all, sample{})
 	if !c.field {
 		all = append(all, sample{absent: true})
 	}
@@ -89,8 +89,12 @@ func (c condition) samples() []sample {
 		}
 	}
 	for _, v := range c.Values {
-		n, err := strconv.ParseInt(v, 10, 64)
-		all = append(all, sample{listed: true, text: v, numeric: err == nil, number: n})
+		s := sample{listed: true, text: v}
+		if v != "" && v[0] <= '9' { // spares a word the cost of an error
+			n, err := strconv.ParseInt(v, 10, 64)
+			s.numeric, s.number = err == nil, n
+		}
+		all = append(all, s)
 	}
 	return all
 }
@@ -145,7 +149,7 @@ func fits(others []condition, c condition) bool {
 		}
 	}
 	for _, r := range related {
-		for _, s := range r.samples() {
+		for _, s := range r.samples(make([]sample, 0, 8)) {
 			if !slices.ContainsFunc(related, func(r condition) bool { return !r.admits(s) }) {
 				return true
 			}

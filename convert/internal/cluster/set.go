@@ -26,8 +26,16 @@ func (s Set) And(t Set) Set { return s.combine(t, func(a, b uint64) uint64 { ret
 // Or returns the members of either set.
 func (s Set) Or(t Set) Set { return s.combine(t, func(a, b uint64) uint64 { return a | b }) }
 
-// Without returns the members that t lacks.
-func (s Set) Without(t Set) Set { return s.combine(t, func(a, b uint64) uint64 { return a &^ b }) }
+// Without returns the members that all the others lack.
+func (s Set) Without(others ...Set) Set {
+	out := slices.Clone(s)
+	for _, t := range others {
+		for i := range out {
+			out[i] &^= t[i]
+		}
+	}
+	return out
+}
 
 func (s Set) combine(t Set, op func(a, b uint64) uint64) Set {
 	out := make(Set, len(s))

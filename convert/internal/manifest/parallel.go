@@ -11,8 +11,11 @@ import (
 // extraWorkers counts the goroutines that Parallel has at work beside its first caller.
 var extraWorkers atomic.Int64
 
+// A loop this long takes all cores in any case: those that count as busy may be waiting for its result.
+const longLoop = 256
+
 // Parallel calls do for 0 to n-1, and returns when all are done. It takes on
-// each core that is or becomes free, so a call within another costs next to nothing.
+// each core that is or becomes free, so a short loop within another costs next to nothing.
 // A panic in do goes on in the caller, who can recover from it.
 func Parallel(n int, do func(i int)) {
 	if n < 2 {
@@ -21,10 +24,10 @@ func Parallel(n int, do func(i int)) {
 		}
 		return
 	}
-	var next atomic.Int64
+	var next, own atomic.Int64
 	var fault atomic.Value
 	var wg sync.WaitGroup
-	cores := int64(runtime.GOMAXPROCS(0))
+	spare := int64(runtime.GOMAXPROCS(0)) - 1
 	var work func()
 	work = func() {
 		defer func() {
@@ -33,7 +36,9 @@ func Parallel(n int, do func(i int)) {
 			}
 		}()
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if busy := extraWorkers.Load(); i+1 < n && busy+1 < cores && extraWorkers.CompareAndSwap(busy, busy+1) {
+			if i+1 < n && own.Load() < spare && (n >= longLoop || extraWorkers.Load() < spare) {
+				own.Add(1)
+				extraWorkers.Add(1)
 				wg.Go(func() {
 					defer extraWorkers.Add(-1)
 					work()

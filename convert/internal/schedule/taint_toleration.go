@@ -58,13 +58,13 @@ func (t *taintToleration) Describe() string {
 }
 
 func (t *taintToleration) Admits(c *cluster.Candidates) cluster.Set {
-	admitted := c.All
+	tainted := make([]cluster.Set, 0, len(c.Taints))
 	for _, taint := range c.Taints {
 		if !t.Unknown && !tolerates(t.all, taint.Taint) {
-			admitted = admitted.Without(taint.On)
+			tainted = append(tainted, taint.On)
 		}
 	}
-	return admitted
+	return c.All.Without(tainted...)
 }
 
 // untolerated returns the taints that keep the pods off the candidates for which on is true.

@@ -196,19 +196,23 @@ func (s *survey) collectUses() {
 	mayHaveClaims := func(o *manifest.Object) bool {
 		return slices.Contains(workload.Operators.Kinds, o.Kind) || o.MayMention("Claim")
 	}
-	for _, o := range s.Where(mayHaveClaims, slices.Concat(workload.Operators.Kinds, workload.Kinds)...) {
-		if o.File.Role == manifest.Context || s.Ignores(o) {
-			continue
+	objects := slices.DeleteFunc(s.Where(mayHaveClaims, slices.Concat(workload.Operators.Kinds, workload.Kinds)...), func(o *manifest.Object) bool {
+		return o.File.Role == manifest.Context || s.Ignores(o)
+	})
+	claims := make([][]use, len(objects))
+	manifest.Parallel(len(objects), func(i int) {
+		// One finding is enough, on the owner.
+		if owner := s.scheduler.Readers.Owner(s.Index, objects[i]); owner == nil || !s.IsSubject(owner) {
+			claims[i] = s.scheduler.ZonalClaims(objects[i], s.Key)
 		}
+	})
+	for i, o := range objects {
 		if o.Kind == workload.M3DBCluster && s.IsSubject(o) {
 			s.checkM3DB(o)
 		}
-		if owner := s.scheduler.Readers.Owner(s.Index, o); owner != nil && s.IsSubject(owner) {
-			continue // one finding is enough
-		}
 		_, _, owned := workload.Controller(o)
 		doubted := map[string]bool{}
-		for _, u := range s.scheduler.ZonalClaims(o, s.Key) {
+		for _, u := range claims[i] {
 			if owned {
 				u.Claim.WriteAt = nil // its controller would undo the edit
 			}
