@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -45,14 +44,6 @@ func main() {
 		tuneCollector()
 	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-}
-
-// tuneCollector lets a small run end before the first collection. After that it
-// collects more often than usual: parsed documents live to the end of a run, so
-// letting the heap double would mostly be waste.
-func tuneCollector() {
-	debug.SetGCPercent(2800)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
 }
 
 // run is the whole program. args does not include its name.
