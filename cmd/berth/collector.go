@@ -6,29 +6,35 @@ import (
 	"runtime/metrics"
 )
 
-const (
-	// A heap this small is not worth collecting, and most runs end below it.
-	heapFloor = 112 << 20
-	// Parsed documents live to the end of a run, so letting the heap double would mostly be waste.
-	heapGrowthPercent = 35
-	// The runtime's own floor is this, times the percentage that it is given.
-	runtimeFloor = 4 << 20
-)
+// Most runs end before their heap is this large, and so never collect.
+const heapFloor = 112 << 20
 
-// tuneCollector lets the heap grow to heapFloor, and by heapGrowthPercent above it.
+// heapGoal returns the size at which to collect next. Parsed documents live to
+// the end of a run, so a small heap grows by only a third, which keeps the run
+// within a small container. A larger one does not fit there anyway, and comes
+// to double as usual, which is faster.
+func heapGoal(live int64) int64 {
+	const small = 100 << 20
+	growth := min(max(live/3, 2*(live-small)+small/3), live)
+	return max(live+growth, heapFloor)
+}
+
+// tuneCollector has the runtime keep to heapGoal.
 func tuneCollector() {
+	const assumedLive = 4 << 20 // by the runtime, at the least
+	aim := func(live int64) { debug.SetGCPercent(int(100 * (heapGoal(live) - live) / live)) }
+	aim(assumedLive)
+
 	// Word of the first collection can come late. A limit bounds the heap until then.
 	given := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(given, heapFloor*3/2))
-	debug.SetGCPercent(100 * heapFloor / runtimeFloor)
-	var retune func(struct{})
-	retune = func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		live := max(int64(sample[0].Value.Uint64()), runtimeFloor)
-		debug.SetGCPercent(max(int(100*(heapFloor-live)/live), heapGrowthPercent))
+	var afterCollection func(struct{})
+	afterCollection = func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		aim(max(int64(live[0].Value.Uint64()), assumedLive))
 		debug.SetMemoryLimit(given)
-		runtime.AddCleanup(new([64]byte), retune, struct{}{})
+		runtime.AddCleanup(new([64]byte), afterCollection, struct{}{})
 	}
-	runtime.AddCleanup(new([64]byte), retune, struct{}{})
+	runtime.AddCleanup(new([64]byte), afterCollection, struct{}{})
 }
