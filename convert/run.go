@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/validate"
 )
 
 // syntaxRule is the id of findings about input that cannot be read.
@@ -74,6 +75,7 @@ func (a *attempt) read() {
 	a.in.step("reading")
 	a.subjects, a.files = a.in.read()
 	a.context = a.files[len(a.subjects):]
+	validate.CompileAhead(a.subjects)
 	a.repo = overlay.Load(a.files, a.in.Disk, a.in.Roots, a.overlayRules())
 	for _, f := range a.files {
 		for _, e := range f.Errors {

@@ -102,7 +102,7 @@ func (o *Object) MayHold(test func(text string) bool) bool {
 
 // MayMention is false for an outline that does not hold word, which saves loading it.
 func (o *Object) MayMention(word string) bool {
-	return !o.startsAsOutline() || o.MayHold(func(text string) bool { return strings.Contains(text, word) })
+	return !o.startsAsOutline() || o.MayHold(Words{word}.AreIn)
 }
 
 // Text returns that of the object's document, which the items of a List share.

@@ -24,13 +24,10 @@ var (
 	application       = manifest.Kind{Group: argo, Name: "Application"}
 	applicationSet    = manifest.Kind{Group: argo, Name: "ApplicationSet"}
 
-	deployerKinds = rule.Kinds{fluxKustomization, application, applicationSet}
-	toolNames     = map[string]string{flux: "Flux", argo: "Argo CD"}
+	deployerKinds  = rule.Kinds{fluxKustomization, application, applicationSet}
+	deployerGroups = manifest.Words{flux, argo}
+	toolNames      = map[string]string{flux: "Flux", argo: "Argo CD"}
 )
-
-func namesDeployer(text string) bool {
-	return strings.Contains(text, flux) || strings.Contains(text, argo)
-}
 
 // A source is one folder that a deployer applies, and how.
 type source struct {

@@ -105,10 +105,10 @@ func (s *survey) findDeployers() {
 	mentions := make([]bool, len(s.names))
 	manifest.Parallel(len(s.names), func(i int) {
 		if f := s.disk.files[s.names[i]]; f != nil {
-			mentions[i] = namesDeployer(f.Text)
+			mentions[i] = deployerGroups.AreIn(f.Text)
 		} else if info, err := fs.Stat(s.disk.fs, s.names[i]); err == nil && info.Size() <= maxSearched {
 			data, _ := s.disk.bytes(s.names[i]) // what cannot be read is not deployed either
-			mentions[i] = namesDeployer(string(data))
+			mentions[i] = deployerGroups.AreIn(string(data))
 		}
 	})
 	for i, name := range s.names {

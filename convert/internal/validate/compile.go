@@ -31,6 +31,20 @@ func builtIn(t Type) *jsonschema.Schema {
 	})
 }
 
+// CompileAhead starts to compile the built-in schemas for the objects of files.
+// That takes as long as all else in a small run, and can go on beside it.
+func CompileAhead(files []*manifest.File) {
+	started := map[Type]bool{}
+	for _, f := range files {
+		for _, o := range f.Outline() {
+			if t := (Type{o.Kind, o.Version()}); !started[t] {
+				started[t] = true
+				go builtIn(t)
+			}
+		}
+	}
+}
+
 // A compilation is the outcome of compiling a CRD's schema.
 type compilation struct {
 	schema *jsonschema.Schema

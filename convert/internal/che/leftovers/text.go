@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/berth/berth/convert/internal/che/legacy"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -29,17 +28,12 @@ type nameHit struct{ start, end, line int }
 // only work done on a text that has none.
 func findNames(text string) (hits []nameHit) {
 	for _, stem := range nameStems {
-		capital := max(strings.IndexFunc(stem, unicode.IsUpper), 0) // a search from a rare letter is much faster
-		for from := capital; from < len(text); {
-			i := strings.Index(text[from:], stem[capital:])
+		for from := 0; from < len(text); {
+			i := manifest.Index(text[from:], stem)
 			if i < 0 {
 				break
 			}
-			start := from + i - capital
-			if !strings.HasPrefix(text[start:], stem) {
-				from += i + 1
-				continue
-			}
+			start := from + i
 			end := start
 			for end < len(text) && (isNameByte(text[end]) || text[end] == '.' && stem == "che.") {
 				end++
@@ -47,7 +41,7 @@ func findNames(text string) (hits []nameHit) {
 			if name := text[start:end]; legacy.WithField(name) != nil || isChartKey(name) {
 				hits = append(hits, nameHit{start: start, end: end})
 			}
-			from = end + capital
+			from = end
 		}
 	}
 	slices.SortFunc(hits, func(a, b nameHit) int { return a.start - b.start })
