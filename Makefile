@@ -4,7 +4,8 @@ DIST      ?= dist
 FUZZTIME  ?= 1m
 SCALE     ?= 1
 
-RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# The tag leaves out a Markdown library that berth does not use, and that slows each start.
+RELEASE_BUILD = CGO_ENABLED=0 go build -tags urfave_cli_no_docs -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 
 .PHONY: build test golden lint e2e fuzz bench dist clean
 

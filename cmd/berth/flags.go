@@ -104,8 +104,9 @@ func loadConfig(c *cli.Context) (cfg convert.Config, err error) {
 			return cfg, err
 		}
 	}
+	given := c.FlagNames() // IsSet takes long to say no
 	for _, s := range settings(&cfg) {
-		if !c.IsSet(s.name) {
+		if !slices.Contains(given, s.name) {
 			continue
 		}
 		switch field := s.field.(type) {

@@ -63,9 +63,11 @@ func leftoversIn(p *rule.Pass, f *manifest.File) []scope {
 	scopes := make([][]scope, len(objects))
 	manifest.Parallel(len(objects), func(i int) {
 		o := objects[i]
-		// Of anything but a CheCluster it is the input that is scanned.
-		isEdited := o.Changed() && o.Kind != che.CheCluster
-		if !isEdited && !o.MayHold(func(text string) bool { return findNames(text) != nil }) {
+		mayHold := o.MayHold
+		if o.Changed() && o.Kind != che.CheCluster { // it is the input that is scanned
+			mayHold = o.Input.MayHold
+		}
+		if !mayHold(func(text string) bool { return findNames(text) != nil }) {
 			return
 		}
 		o.Load()
