@@ -130,7 +130,12 @@ func (m classMove) rewire(p *rule.Pass, o *manifest.Object, readers workload.Rea
 			f.Message = fmt.Sprintf("new volumes get the class %s in place of %s", m.to, m.from)
 			f.Fix = []manifest.Edit{manifest.Set(o, use.At, m.to)}
 		}
-		if f.Fix != nil && o.Kind == workload.StatefulSet && use.At.Under(claimTemplates) {
+		switch {
+		case f.Fix == nil:
+		case isInValues(o, use.At):
+			f.Severity = rule.Warning
+			f.Advice = "if a chart has already made a claim or a StatefulSet with the old class, its upgrade is refused: move the data first, as a claim cannot change its class"
+		case o.Kind == workload.StatefulSet && use.At.Under(claimTemplates):
 			f.Severity, f.Causes = rule.Warning, []rule.Cause{{Fault: refusedTemplate, At: use.At}}
 			f.Advice = "a cluster that has this StatefulSet refuses the change, so it must be made again, and existing claims keep their class; `berth runbook` plans it"
 		}

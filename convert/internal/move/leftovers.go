@@ -29,7 +29,7 @@ type search struct {
 }
 
 var (
-	proseFile   = regexp.MustCompile(`(?i)\.(md|markdown|mdx|adoc|asciidoc|rst|txt|html?|ipynb|log)$`)
+	proseFile   = regexp.MustCompile(`(?i)\.(md|markdown|mdx|adoc|asciidoc|rst|txt|html?|ipynb|log|svg|drawio|excalidraw)$`)
 	commentLine = regexp.MustCompile(`^\s*(#|//)`)
 )
 

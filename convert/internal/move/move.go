@@ -31,6 +31,11 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 	return all
 }
 
+// isInValues reports whether a path is among the values of a chart.
+func isInValues(o *manifest.Object, at manifest.Path) bool {
+	return o.Kind == (manifest.Kind{}) || slices.ContainsFunc(at, func(step string) bool { return strings.HasPrefix(step, "values") })
+}
+
 // handle notes that the value at a path has been dealt with, so it is no leftover.
 func handle(o *manifest.Object, at manifest.Path) {
 	value := manifest.Object{Root: o.Get(at)}

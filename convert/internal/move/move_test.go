@@ -256,7 +256,8 @@ spec:
 	cfg := convert.Config{ReplaceLabels: []string{"pool=a:pool=b"}, ReplaceClasses: []string{"gp2:gp3", "io1:io2"}, Modernize: true}
 	in := fmt.Sprintf(application, "a", "beta.kubernetes.io/os", "gp2", "io1")
 	rewrites(t, cfg, in, fmt.Sprintf(application, "b", "kubernetes.io/os", "gp3", "io2"))
-	if res := ruletest.Run(t, cfg, in); res.Summary.Warnings > 0 || res.Findings[0].Line != 10 {
+	// A leftover would be a finding with no fix.
+	if res := ruletest.Run(t, cfg, in); res.Summary.Fixes != len(res.Findings) || res.Findings[0].Line != 10 {
 		t.Errorf("got %+v", res.Findings)
 	}
 }
@@ -300,4 +301,37 @@ func TestSilencingPlacementHidesTheOldZoneLabel(t *testing.T) {
 		}
 	}
 	rewrites(t, convert.Config{Modernize: true}, ignored, strings.NewReplacer(betaZone, zone, "beta.kubernetes.io/instance", "node.kubernetes.io/instance").Replace(ignored))
+}
+
+func TestNodeConfigStays(t *testing.T) {
+	const policy = "apiVersion: nmstate.io/v1\nkind: NodeNetworkConfigurationPolicy\nmetadata: {name: vlan}\nspec:\n  nodeSelector: {pool: a, team: x}\n"
+	rewrites(t, replace("pool=a:pool=b"), policy, policy, "warning: this configures the nodes")
+	rewrites(t, replace("pool=a:team=y"), policy, policy, "warning: this configures the nodes")
+}
+
+func TestAnchorHolderGetsNoTolerations(t *testing.T) {
+	cfg := replace("pool=a:pool=b")
+	cfg.Tolerate = []string{"b:NoSchedule"}
+	rewrites(t, cfg, "mainNodeSelector: &main {pool: a}\napi: {nodeSelector: *main}\n",
+		"mainNodeSelector: &main {pool: b}\napi: {nodeSelector: *main, tolerations: [{key: b, operator: Exists, effect: NoSchedule}]}\n",
+		"add them to mainTolerations")
+}
+
+func TestLabelsLeftOutsideSelectors(t *testing.T) {
+	const role = "node-role.kubernetes.io/"
+	for _, c := range []struct {
+		flag, text string
+		isLeft     bool
+	}{
+		{"disk:example.com/disk", "flags: ['--labels=site=x,disk=ssd']\n", true},
+		{"disk:example.com/disk", "flags: ['--cache=disk=ssd']\n", false},
+		{role + "a=:" + role + "b=", "target:\n  labelSelector:\n    matchLabels: {" + role + "a: ''}\n", true},
+		{role + "a=:" + role + "b=", "metadata:\n  labels: {" + role + "a: ''}\n", false},
+		{"team=a:team=b", "target:\n  labelSelector:\n    matchLabels: {team: a}\n", false},
+	} {
+		findings := ruletest.Run(t, replace(c.flag), c.text).Findings
+		if got := strings.Contains(findings[0].Message, "is left in"); got != c.isLeft {
+			t.Errorf("%s in %q gives %+v", c.flag, c.text, findings)
+		}
+	}
 }

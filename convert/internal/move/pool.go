@@ -13,6 +13,13 @@ import (
 
 const poolID = "pool-move"
 
+// nodeConfigs have a nodeSelector for the nodes that they configure.
+var nodeConfigs = []manifest.Kind{
+	{Group: "nmstate.io", Name: "NodeNetworkConfigurationPolicy"},
+	{Group: "performance.openshift.io", Name: "PerformanceProfile"},
+	{Group: "sriovnetwork.openshift.io", Name: "SriovNetworkNodePolicy"},
+}
+
 // Pool returns the rule that sends pods from one pool of nodes to another.
 func Pool(opts PoolOptions, readers workload.Readers) rule.Rule {
 	plan, _ := opts.parse() // Validate reports wrong ones
@@ -55,19 +62,25 @@ func (pm *poolMover) move(o *manifest.Object, sets []*workload.PodSet) {
 		pm.setWorkspaceSelector(o, fields)
 	}
 	var moved []site
+	seen := map[*manifest.Node]bool{}
 	for _, r := range rewriteAll(sites, pm.moves) {
 		r.handle()
 		pm.checkPlaceholders(r.site)
 		f := rule.Finding{Object: o, At: r.At}
-		if all := slices.Concat(r.asked, r.avoided); all != nil {
+		// The key of an alias is on the line of its anchor.
+		if all := slices.Concat(r.asked, r.avoided); all != nil && !seen[o.Get(r.At)] {
 			f.At = r.keyAt(all[0].from.key)
 		}
+		seen[o.Get(r.At)] = true
 		switch {
+		case r.conflict == "" && r.edits == nil:
+			continue
+		case slices.Contains(nodeConfigs, o.Kind):
+			f.Severity, f.Message = rule.Warning, "this configures the nodes that it selects and places no pods, so it is not moved"
+			f.Advice = "if the new nodes need it too, copy it for them; edit it only if the old nodes can do without"
 		case r.conflict != "":
 			f.Severity, f.Message = rule.Error, "this cannot be rewritten: "+r.conflict
 			f.Advice = "settle by hand which nodes these pods want, and run berth again"
-		case r.edits == nil:
-			continue
 		default:
 			f.Message, f.Fix = r.describe(), r.edits
 		}

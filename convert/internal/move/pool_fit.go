@@ -61,6 +61,7 @@ func (plan poolPlan) newPool(pods *workload.PodSet) (pool *workload.NodeAffinity
 		}
 		if terms != nil && pool == nil {
 			pool = new(workload.NewAffinity("the new pool", a.Object, a.At, terms...))
+			pool.NamesPool = true
 		}
 	}
 	return pool

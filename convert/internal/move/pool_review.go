@@ -71,6 +71,7 @@ var (
 	// Under these keys, a label is a pod's, a pool's own or a taint's.
 	otherUse     = regexp.MustCompile(`(?i)(labels|\bselector|(pod|label|namespace)selector|tolerations|taints|requirements)["']?:`)
 	selectsNodes = regexp.MustCompile(`(?i)node_?(selector|affinity)`)
+	selectsAny   = regexp.MustCompile(`(?i)selector`)
 )
 
 // valueLines is how far below its key an expression may list a value.
@@ -82,18 +83,23 @@ func (m labelMove) search() search {
 	key := regexp.MustCompile(wholeWord(m.from.key) + `|(?i:selector)\.` + name + `(?:$|[^\w./-])`)
 	assigned := regexp.MustCompile(name + `[\\"'\]]*\s*(:|=|==|!=)\s*[\\"']*([^\s\\"',;)}\]` + "`" + `]*)`)
 	value := regexp.MustCompile(wholeWord(m.from.value))
+	listed := regexp.MustCompile(`(?i:labels?)["']?[= ].*` + name + `=`) // as in a kubelet's flag
 	// A short word such as "role" has many other uses.
 	isDistinct := strings.Contains(m.from.key, "/") || m.from.key != strings.ToLower(m.from.key)
+	selects := selectsNodes
+	if strings.HasPrefix(m.from.key, "node-role.kubernetes.io/") { // only nodes have these
+		selects = selectsAny
+	}
 	return search{
 		old: "the node label " + m.from.String(), instead: m.to.String(), word: m.from.key,
 		records: []manifest.Kind{rule.Node, rule.CSINode, rule.PersistentVolume, rule.CRD},
 		isMention: func(lines []string, i int) bool {
-			if !key.MatchString(lines[i]) || isOtherUse(lines, i) {
+			if !key.MatchString(lines[i]) || isOtherUse(lines, i, selects) {
 				return false
 			}
 			placed := isDistinct || slices.ContainsFunc(lines[max(i-valueLines, 0):i+1], placementWord.MatchString)
 			if m.from.bare {
-				return placed
+				return placed || listed.MatchString(lines[i])
 			}
 			pairs := assigned.FindAllStringSubmatch(lines[i], -1)
 			if pairs == nil {
@@ -104,8 +110,9 @@ func (m labelMove) search() search {
 	}
 }
 
-// isOtherUse goes by the keys on and above a line of YAML, which may be a template's.
-func isOtherUse(lines []string, i int) (other bool) {
+// isOtherUse goes by the keys on and above a line of YAML, which may be a
+// template's. Under one that matches selects, a label is a node's.
+func isOtherUse(lines []string, i int, selects *regexp.Regexp) (other bool) {
 	depth := len(lines[i]) + 1
 	for ; i >= 0 && depth > 0; i-- {
 		text := strings.TrimLeft(lines[i], " \t-")
@@ -114,7 +121,7 @@ func isOtherUse(lines []string, i int) (other bool) {
 		if indent >= depth || strings.TrimSpace(text) == "" || isAction || commentLine.MatchString(text) {
 			continue
 		}
-		if selectsNodes.MatchString(text) {
+		if selects.MatchString(text) {
 			return false
 		}
 		depth, other = indent, other || otherUse.MatchString(text)

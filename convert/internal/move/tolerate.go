@@ -30,7 +30,7 @@ func (pm *poolMover) tolerate(moved []site, sets []*workload.PodSet) {
 			continue
 		}
 		if !slices.ContainsFunc(sets, s.places) {
-			pm.tolerateBeside(s)
+			pm.tolerateBeside(s, moved)
 		}
 		for _, pods := range sets {
 			list := pods.Tolerations
@@ -77,15 +77,23 @@ func (s site) tolerationsBeside() manifest.Path {
 	return s.At.Parent().Key(prefix + "Tolerations")
 }
 
-func (pm *poolMover) tolerateBeside(s site) {
+func (pm *poolMover) tolerateBeside(s site, moved []site) {
 	at := s.tolerationsBeside()
 	inTemplate := strings.HasSuffix(strings.ToLower(at.Parent().String()), "template.spec")
 	isPodSpec := inTemplate || s.Get(at.Parent()).Get("containers").IsList() || s.Kind.Name == "RuntimeClass"
-	isValues := s.Kind == (manifest.Kind{}) || slices.ContainsFunc(s.At, func(step string) bool { return strings.HasPrefix(step, "values") })
+	// A name such as mainNodeSelector is often there only to be an anchor.
+	isAliased := at[len(at)-1] != "tolerations" && slices.ContainsFunc(moved, func(other site) bool {
+		return !slices.Equal(other.At, s.At) && other.Get(other.At) == s.Get(s.At)
+	})
 	switch {
 	case s.Get(at) != nil || isPodSpec:
 		pm.addTolerations(s.Object, at, "")
-	case isValues:
+	case isAliased:
+		report(pm.Pass, rule.Finding{
+			Object: s.Object, At: s.At, Message: "no toleration is added here, as this selector seems only to be an anchor for others",
+			Advice: "if the chart reads it too, add them to " + at.String(),
+		})
+	case isInValues(s.Object, s.At):
 		pm.addTolerations(s.Object, at, "check that the chart reads "+at.String()+"; the list replaces any that the chart has by default")
 	default:
 		pm.cannotTolerate(s.Object, s.At, "berth does not know where this kind has its tolerations")

@@ -48,13 +48,16 @@ type builder struct {
 	// bare leaves out the steps that fail when they name a missing object.
 	bare    bool
 	matched map[*patch]bool
+	// generatorFiles are read with their edits on both sides. What a generator
+	// makes of one is only text, which migrating the old build would not touch.
+	generatorFiles map[string]bool
 	// invalid is why a file cannot be read; kustomize would call it missing.
 	invalid error
 }
 
 // newBuilder starts on the old sources.
 func (r *Repo) newBuilder(k *kustomization) *builder {
-	b := &builder{Repo: r, top: k, side: oldSide, partial: k.isPartial(), matched: map[*patch]bool{}}
+	b := &builder{Repo: r, top: k, side: oldSide, partial: k.isPartial(), matched: map[*patch]bool{}, generatorFiles: map[string]bool{}}
 	for _, side := range []side{newSide, oldSide} {
 		for _, res := range (tracer{Repo: r, side: side, kinds: r.rules.edited()}).trace(k, nil) {
 			for _, s := range res.steps {
@@ -127,7 +130,7 @@ func (b *builder) content(name string) ([]byte, error) {
 		return b.disk.bytes(name)
 	case len(f.Errors) > 0:
 		return nil, fmt.Errorf("%s: %w", f.Name, f.Errors[0])
-	case b.edited && f.Changed():
+	case f.Changed() && (b.edited || b.generatorFiles[name] && !f.Listed && !f.Patch):
 		return f.Bytes(), nil
 	}
 	return []byte(f.Text), nil

@@ -25,13 +25,14 @@ var (
 	applicationSet    = manifest.Kind{Group: argo, Name: "ApplicationSet"}
 
 	deployerKinds  = rule.Kinds{fluxKustomization, application, applicationSet}
-	deployerGroups = manifest.Words{flux, argo}
+	deployerGroups = manifest.Words{flux, argo, artifactGenerator.Group}
 	toolNames      = map[string]string{flux: "Flux", argo: "Argo CD"}
 )
 
 // A source is one folder that a deployer applies, and how.
 type source struct {
 	repository string // Flux's name for it, or Argo CD's URL
+	isArtifact bool   // Flux's source is made from others
 	path       string
 	// options leads to the map that holds patches and components.
 	options manifest.Path
@@ -69,7 +70,8 @@ func sourcesOf(n *manifest.Node) []source {
 func fluxSource(spec *manifest.Node) source {
 	return source{
 		repository: spec.Get("sourceRef", "name").Text(), path: spec.Get("path").Text(),
-		options: specPath, settings: settingsIn(spec, "targetNamespace"),
+		isArtifact: spec.Get("sourceRef", "kind").Text() == "ExternalArtifact",
+		options:    specPath, settings: settingsIn(spec, "targetNamespace"),
 		endings: []string{".yaml", ".yml"}, recurse: true,
 	}
 }

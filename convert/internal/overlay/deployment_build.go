@@ -50,7 +50,7 @@ func (s *survey) prepare(d *deployment) {
 	}
 	k := &kustomization{dir: d.dir, opened: true, deployment: d}
 	where := d.object.source.File.Name
-	if d.isFlux() && d.object.source.Input.Get("spec", "path").Text() != d.path {
+	if d.isFlux() && d.object.source.Input.Get("spec", "path").Text() != d.state.Get("spec", "path").Text() {
 		where = s.disk.name(d.dir) // one file serves several clusters
 	}
 	k.name = fmt.Sprintf("%s %s (%s)", d.tool(), d.object.source, where)

@@ -47,10 +47,11 @@ type placing struct {
 // A survey finds the deployments of a repository.
 type survey struct {
 	*Repo
-	names    []string        // of all files that may be manifests, sorted
-	holding  map[string]bool // the files with a deployer
-	followed map[followKey][]*deployment
-	origins  map[originKey]*entry
+	names     []string        // of all files that may be manifests, sorted
+	holding   map[string]bool // the files with a deployer
+	followed  map[followKey][]*deployment
+	origins   map[originKey]*entry
+	artifacts map[string][]artifactCopy // by name
 }
 
 type followKey struct {
@@ -67,7 +68,10 @@ var manifestEndings = []string{".yaml", ".yml", ".json"}
 func isManifestName(name string) bool { return slices.Contains(manifestEndings, path.Ext(name)) }
 
 func (r *Repo) findDeployments(names []string) {
-	s := &survey{Repo: r, names: names, holding: map[string]bool{}, followed: map[followKey][]*deployment{}, origins: map[originKey]*entry{}}
+	s := &survey{
+		Repo: r, names: names, holding: map[string]bool{}, followed: map[followKey][]*deployment{},
+		origins: map[originKey]*entry{}, artifacts: map[string][]artifactCopy{},
+	}
 	if s.findDeployers(); len(s.holding) == 0 {
 		return
 	}
@@ -123,8 +127,12 @@ func (s *survey) findDeployers() {
 			continue
 		}
 		s.deployerFiles = append(s.deployerFiles, f)
-		if slices.ContainsFunc(f.Outline(), func(o *manifest.Object) bool { return deployerKinds.Has(o.Kind) }) {
-			s.holding[name] = true
+		for _, o := range f.Outline() {
+			if deployerKinds.Has(o.Kind) {
+				s.holding[name] = true
+			} else if o.Kind == artifactGenerator {
+				s.readArtifacts(o)
+			}
 		}
 	}
 }
@@ -188,7 +196,7 @@ func (s *survey) follow(res *resource, state *manifest.Node, parent *deployment)
 		return known
 	}
 	for _, source := range sources {
-		d := &deployment{source: source, repo: s.Repo, object: res, state: state, parent: parent, variables: variablesOf(state)}
+		d := &deployment{source: s.throughArtifact(source), repo: s.Repo, object: res, state: state, parent: parent, variables: variablesOf(state)}
 		deployments = append(deployments, d)
 		if s.prepare(d); d.build != nil && d.build.reaches(s.holdsDeployer) && !d.parent.leadsThrough(d.dir) {
 			s.followChildren(d)

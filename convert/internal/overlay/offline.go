@@ -71,6 +71,9 @@ func (b *builder) offline(k *kustomization) ([]byte, error) {
 			for _, source := range g.FileSources {
 				sources = append(sources, source[strings.IndexByte(source, '=')+1:])
 			}
+			for _, source := range sources {
+				b.generatorFiles[b.localFile(k, source)] = true
+			}
 			return len(onDisk(sources)) < len(sources)
 		}
 		out.ConfigMapGenerator = slices.DeleteFunc(c.ConfigMapGenerator, func(g types.ConfigMapArgs) bool { return missing(g.GeneratorArgs) })

@@ -13,7 +13,7 @@ import (
 
 const (
 	hasPlaceholder = "it has a placeholder; give berth the rendered result"
-	aimsAtNoPool   = "it names no label of a pool, and pools are only a part of a cluster; give the Nodes with --with"
+	aimsAtNoPool   = "it names no pool, nor a label of one in its build, and pools are only a part of a cluster; give the Nodes with --with"
 )
 
 func (c checker) notJudged(o *manifest.Object, at manifest.Path, reason string) {

@@ -66,7 +66,7 @@ func (f *Fit) aimedPool() int {
 					value, marked := pool.Marks[r.Key]
 					if marked && r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, value) && !workload.IsPlaceholder(value) {
 						hits++
-						named = named || slices.Contains(cluster.PoolLabels, r.Key)
+						named = named || a.NamesPool || slices.Contains(cluster.PoolLabels, r.Key)
 					}
 				}
 			}

@@ -17,6 +17,8 @@ type NodeAffinity struct {
 	Title string
 	// Imposed means that the cluster adds it, so the object that holds it is not at fault.
 	Imposed bool
+	// NamesPool means that a flag has called these the labels of a pool of the pods' cluster.
+	NamesPool bool
 }
 
 // RequiredTerms leads from a pod spec to its required node affinity.

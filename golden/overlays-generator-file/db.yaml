@@ -1,0 +1,5 @@
+apiVersion: example.org/v1
+kind: Database
+metadata: {name: db}
+spec:
+  storageClassName: fast

@@ -1,0 +1,2 @@
+store:
+  storageClassName: fast
