@@ -126,3 +126,21 @@ func TestCheckSeesWhatFluxVariablesSpell(t *testing.T) {
 		})
 	}
 }
+
+func TestCheckUsesACRDAsItIsBuilt(t *testing.T) {
+	const app = "apiVersion: example.com/v1\nkind: App\nmetadata: {name: web}\nspec: {tolerations: all}\n"
+	const flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: app}\n" +
+		"spec: {path: ./app, postBuild: {substitute: {GROUP: example.com}}}\n"
+	const resources = "resources: [crd.yaml, app.yaml]\n"
+	crd := strings.Replace(unplacedSources["crd.yaml"], "group: example.com", "group: ${GROUP}", 1)
+	for name, files := range map[string]tree{
+		"by a variable": {"app/kustomization.yaml": resources, "flux.yaml": flux},
+		"by a patch": {"app/kustomization.yaml": resources +
+			"patches: [{target: {kind: CustomResourceDefinition}, patch: '- {op: replace, path: /spec/group, value: example.com}'}]\n"},
+	} {
+		files["app/crd.yaml"], files["app/app.yaml"] = crd, app
+		if got := says(t, files); !slices.Equal(got, []string{"web: spec.tolerations must be a list, not a string"}) {
+			t.Errorf("with the group set %s, got %q", name, got)
+		}
+	}
+}

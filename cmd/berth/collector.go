@@ -25,7 +25,7 @@ func tuneCollector() {
 	aim := func(live int64) { debug.SetGCPercent(int(100 * (heapGoal(live) - live) / live)) }
 	aim(assumedLive)
 
-	// Word of the first collection can come late. A limit bounds the heap until then.
+	// A cleanup may run long after its collection. Until the first has, a limit bounds the heap.
 	given := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(given, heapFloor*3/2))
 	var afterCollection func(struct{})

@@ -201,8 +201,8 @@ var anchorName = regexp.MustCompile(`&\S+`)
 // readers refuse a name that is defined twice. Aliases then lead to the
 // original, whose value is the same: no edit passes a used anchor.
 func (d *document) withoutCopiedAnchors(text string, objects []*Object) string {
-	isNew := func(o *Object) bool { return o.Root == nil }
-	if !strings.Contains(text, "&") || !slices.ContainsFunc(objects, isNew) {
+	isCopy := func(o *Object) bool { return o.Root == nil }
+	if !strings.Contains(text, "&") || !slices.ContainsFunc(objects, isCopy) {
 		return text
 	}
 	root, _ := d.parse(text) // adopt refuses what does not parse
@@ -224,7 +224,7 @@ func (d *document) withoutCopiedAnchors(text string, objects []*Object) string {
 		return false
 	}
 	for i, o := range WithWrapped(d.objectsIn(root)) {
-		if i < len(objects) && isNew(objects[i]) {
+		if i < len(objects) && isCopy(objects[i]) {
 			o.Root.any(cut)
 		}
 	}

@@ -47,7 +47,7 @@ type Object struct {
 	doc     *document
 	path    Path // from the document's root
 	wrapped []*Object
-	// isStandIn means that Root is not what the document's text says.
+	// isStandIn means that Root does not come from the document's text.
 	isStandIn bool
 	recipe    *recipe // of a stand-in that starts as an outline
 }
@@ -74,7 +74,7 @@ func Load(objects []*Object) []*Object {
 // Load parses o if it is still an outline.
 func (o *Object) Load() {
 	if o.recipe != nil {
-		o.recipe.done.Do(o.make)
+		o.recipe.done.Do(o.followRecipe)
 	} else if d := o.doc; d != nil && !o.isStandIn && d.outlined.kind != "" {
 		d.loaded.Do(func() {
 			d.root, _ = d.parse(d.text) // outline takes only text that parses
@@ -97,17 +97,13 @@ func (o *Object) MayHold(test func(text string) bool) bool {
 	case o.startsAsOutline():
 		return test(o.doc.text)
 	}
-	return o.Root.MayHold(test)
+	return test(o.APIVersion) || test(o.Kind.Name) || o.Root.MayHold(test) // an item may have its type from its List
 }
 
 // MayMention is false for an outline that does not hold word, which saves loading it.
 func (o *Object) MayMention(word string) bool {
 	return !o.startsAsOutline() || o.MayHold(Words{word}.AreIn)
 }
-
-// Text returns that of the object's document, which the items of a List share.
-// It works on an outline.
-func (o *Object) Text() string { return o.doc.text }
 
 // IsDocument is false for an item of a List, and for a wrapped object.
 func (o *Object) IsDocument() bool { return len(o.path) == 0 }

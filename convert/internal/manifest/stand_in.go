@@ -24,7 +24,8 @@ func (o *Object) As(value *Node) *Object {
 
 // A Recipe says how to make the value of a stand-in, and from what.
 type Recipe struct {
-	// Value has the kind of the original, and no key or scalar that is not in Parts or Text.
+	// Value has the kind of the original. But for its namespace, each of its keys
+	// and scalars is in Text or in one of Parts, which start with the original.
 	Value func() *Node
 	Parts []*Object
 	Text  string
@@ -44,18 +45,9 @@ func (o *Object) Outlined(r Recipe) *Object {
 	return &other
 }
 
-func (o *Object) make() { o.setRoot(o.recipe.original.withLines(o.recipe.Value())) }
+func (o *Object) followRecipe() { o.setRoot(o.recipe.original.withLines(o.recipe.Value())) }
 
-// Original returns o, loaded; or what it stands in for, if that spares making it.
-func (o *Object) Original() *Object {
-	if o.recipe != nil {
-		return o.recipe.original
-	}
-	o.Load()
-	return o
-}
-
-// MadeFrom returns loaded objects and a text that together have each key and scalar of o.
+// MadeFrom returns the Parts and Text of an outlined stand-in, and else o itself, loaded.
 func (o *Object) MadeFrom() (parts []*Object, text string) {
 	if o.recipe != nil {
 		return o.recipe.Parts, o.recipe.Text

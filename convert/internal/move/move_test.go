@@ -335,3 +335,15 @@ func TestLabelsLeftOutsideSelectors(t *testing.T) {
 		}
 	}
 }
+
+func TestAMoveThatEditsHasMatched(t *testing.T) {
+	const namespace = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: a\n  annotations:\n    openshift.io/node-selector: pool=old\n"
+	if res := ruletest.Run(t, replace("pool=old:team=new"), namespace); !res.Changed() || res.Summary.Warnings > 0 {
+		t.Errorf("got %+v", res.Findings)
+	}
+}
+
+func TestRemovedVersionOfATypedList(t *testing.T) {
+	const list = "apiVersion: storage.k8s.io/v1beta1\nkind: StorageClassList\nitems:\n- {metadata: {name: a}, provisioner: example.com/csi}\n"
+	ruletest.Run(t, convert.Config{Check: true}, list).Passes("warning: storage.k8s.io/v1beta1 is not served")
+}

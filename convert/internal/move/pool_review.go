@@ -34,7 +34,9 @@ func PoolReview(opts PoolOptions, readers workload.Readers) rule.Rule {
 
 // wasAskedFor reports whether the move applied to an object as it was read.
 func (m labelMove) wasAskedFor(p *rule.Pass, readers workload.Readers) bool {
-	return slices.ContainsFunc(documents(p, m.from.key), func(o *manifest.Object) bool {
+	// An edited object no longer has the key.
+	edited := slices.DeleteFunc(slices.Concat(p.Changed(), p.Values()), func(o *manifest.Object) bool { return !o.Changed() || !p.IsSubject(o) })
+	return slices.ContainsFunc(slices.Concat(edited, documents(p, m.from.key)), func(o *manifest.Object) bool {
 		if o.Input == nil {
 			return false
 		}

@@ -19,7 +19,7 @@ func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 	v(p, o)
 	for _, at := range workload.ValuesTexts(o) {
 		text, values := o.Get(at), workload.ParseValues(o, at)
-		if !text.IsLiteral() || values == nil {
+		if !text.IsLiteral() || values == nil || values.File.Form != manifest.Plain {
 			continue
 		}
 		f := values.File

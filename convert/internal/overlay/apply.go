@@ -36,7 +36,7 @@ func (r *Repo) apply(patch, state *manifest.Node) (*manifest.Node, error) {
 			})
 			return result
 		})
-		result.state = result.state.Twin() // what is kept for a Node also rests on its build
+		result.state = result.state.Twin() // the objects differ, and other memos tell them by their Nodes
 		return result
 	})
 	return result.state, result.err
@@ -54,7 +54,7 @@ func (r *Repo) readSchemaAhead() {
 	}
 	for _, f := range r.disk.files {
 		for _, o := range f.Outline() {
-			gvkOf(o.APIVersion, o.Kind.Name) // which would wait too
+			gvkOf(o.APIVersion, o.Kind.Name) // now, as a first lookup waits for the lock
 		}
 	}
 	go func() {

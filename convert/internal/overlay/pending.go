@@ -19,7 +19,7 @@ func (r *Repo) judgesTracer() tracer {
 // putOff applies p to res, later if it can.
 func (r *Repo) putOff(p *patch, res *resource) {
 	res.pending = append(res.pending, p)
-	if !r.canWait.Get(p.object, p.canWait) {
+	if !r.waitable.Get(p.object, p.canWait) {
 		r.catchUp(res)
 	}
 }
@@ -65,7 +65,7 @@ func (d *deployment) filledLines(parts []*manifest.Object) (filled string) {
 		return ""
 	}
 	for _, part := range parts {
-		lines := d.repo.variableLines.Get(part, func() string { return variableLines(part) })
+		lines := d.repo.linesToFill.Get(part, func() string { return variableLines(part) })
 		if lines == "" {
 			continue
 		}

@@ -48,15 +48,15 @@ type Repo struct {
 
 // shared is what is worked out once for all builds. It is safe for concurrent use.
 type shared struct {
-	outermost     func() (builds []*kustomization, uses map[*manifest.File]int)
-	built         rule.Memo[*kustomization, []built]
-	selectors     rule.Memo[string, func(*resource) bool] // by the target's JSON
-	applied       rule.Memo[patching, outcome]
-	appliedTexts  rule.Memo[[2]string, outcome]        // by the JSON of patch and state
-	canWait       rule.Memo[*manifest.Object, bool]    // of each patch
-	variableLines rule.Memo[*manifest.Object, string]  // of each source and patch
-	reread        rule.Memo[[2]string, *manifest.Node] // by a text before and after it is filled in
-	traceTheRest  sync.Once
+	outermost    func() (builds []*kustomization, uses map[*manifest.File]int)
+	built        rule.Memo[*kustomization, []built]
+	selectors    rule.Memo[string, func(*resource) bool] // by the target's JSON
+	applied      rule.Memo[patching, outcome]
+	appliedTexts rule.Memo[[2]string, outcome]        // by the JSON of patch and state
+	waitable     rule.Memo[*manifest.Object, bool]    // of each patch
+	linesToFill  rule.Memo[*manifest.Object, string]  // of each source and patch
+	reread       rule.Memo[[2]string, *manifest.Node] // by a text before and after it is filled in
+	traceTheRest sync.Once
 }
 
 // Load finds the kustomizations among files and in the roots of fsys. It marks

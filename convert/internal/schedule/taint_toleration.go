@@ -119,13 +119,13 @@ func (t *taintToleration) nearest(c *cluster.Candidates, wanted cluster.Set) (be
 	return best, taints
 }
 
-// Untolerated returns the fewest taints that the pods must tolerate to run
-// where they could as tolerant, their fit if they tolerated all.
+// Untolerated returns the fewest taints that the pods must tolerate to run on a
+// candidate of tolerant, which is the fit that they would have with all tolerations.
 func (f *Fit) Untolerated(tolerant *Fit) (taints []corev1.Taint) {
 	if f.Candidates == nil {
 		return nil
 	}
-	wanted := f.admittedBy(tolerant.Filters) // with pools alone, a fit that is not stranded has no candidates
+	wanted := f.admittedBy(tolerant.Filters) // tolerant.Left is unset if the input has only pools
 	for _, filter := range f.Filters {
 		if t, ok := filter.(*taintToleration); ok && !wanted.Empty() && !wanted.Meets(t.Admits(f.Candidates)) {
 			_, taints = t.nearest(f.Candidates, wanted)

@@ -21,12 +21,23 @@ func isAskedFor(crd *manifest.Object) bool {
 func crdsByKind(crds []*manifest.Object) map[manifest.Kind][]*manifest.Object {
 	byKind := map[manifest.Kind][]*manifest.Object{}
 	for _, crd := range crds {
-		spec := crd.Original().Root.Get("spec")
-		if kind := (manifest.Kind{Group: spec.Get("group").Text(), Name: spec.Get("names", "kind").Text()}); kind.Name != "" {
+		// A CRD is large, and is built only if a patch or a variable may change its kind.
+		parts, _ := crd.MadeFrom()
+		kind := definedKind(parts[0])
+		if len(parts) > 1 || manifest.HasPlaceholder(kind.Group+kind.Name) {
+			crd.Load()
+			kind = definedKind(crd)
+		}
+		if kind.Name != "" {
 			byKind[kind] = append(byKind[kind], crd)
 		}
 	}
 	return byKind
+}
+
+func definedKind(crd *manifest.Object) manifest.Kind {
+	spec := crd.Root.Get("spec")
+	return manifest.Kind{Group: spec.Get("group").Text(), Name: spec.Get("names", "kind").Text()}
 }
 
 // chooseCRD picks the object's CRD among those of its kind.

@@ -57,7 +57,7 @@ func HoldsValues(at manifest.Path) bool { return valuesKey.MatchString(at[len(at
 // that lies where o does, or nil if they cannot be read.
 func ParseValues(o *manifest.Object, at manifest.Path) *manifest.Object {
 	f := &manifest.File{Name: o.File.Name, Path: o.File.Path, Builds: o.File.Builds, Data: []byte(o.Get(at).Text())}
-	if manifest.Read(f); f.Form != manifest.Plain || len(f.Errors) > 0 || len(f.Objects()) != 1 {
+	if manifest.Read(f); len(f.Errors) > 0 || len(f.Objects()) != 1 {
 		return nil
 	}
 	return f.Objects()[0]
