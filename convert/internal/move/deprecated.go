@@ -38,10 +38,10 @@ var allRenames = sync.OnceValue(func() (all []rename) {
 
 func newModernizer(p *rule.Pass, opts DeprecatedOptions, readers workload.Readers) *modernizer {
 	moves, _ := parseLabelMoves(opts.ReplaceLabels) // Validate reports wrong ones
-	m := &modernizer{DeprecatedOptions: opts, Snapshot: cluster.New(p.Index), readers: readers}
-	m.renames = slices.DeleteFunc(slices.Clone(allRenames()), func(r rename) bool {
-		return slices.ContainsFunc(moves, func(m labelMove) bool { return m.from.key == r.from.key || m.to.key == r.from.key })
-	})
+	m := &modernizer{DeprecatedOptions: opts, Snapshot: cluster.New(p.Index), readers: readers, renames: allRenames()}
+	for _, move := range moves {
+		m.renames = slices.DeleteFunc(slices.Clone(m.renames), func(r rename) bool { return r.from.key == move.from.key || r.from.key == move.to.key })
+	}
 	return m
 }
 

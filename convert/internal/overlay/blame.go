@@ -13,6 +13,9 @@ func (res *resource) blame(f rule.Finding, d *deployment) rule.Finding {
 	if f.Object.Wrapper != nil {
 		return res.blameWrapper(f, d)
 	}
+	if res.steps == nil && !d.hasVariables() {
+		return res.place(f, nil)
+	}
 	suspects := suspectsOf(f)
 	f = res.place(f, suspects)
 	if len(suspects) != 1 {

@@ -54,8 +54,15 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 		r.soften(findings)
 		return findings
 	}
+	var inSources []rule.Finding
 	found := make([][]rule.Finding, len(builds))
-	manifest.Parallel(len(builds), func(i int) { found[i] = t.judgeBuild(builds[i]) })
+	manifest.Parallel(1+len(builds), func(i int) {
+		if i == 0 {
+			inSources = rule.Run(judge, index, all)
+		} else {
+			found[i-1] = t.judgeBuild(builds[i-1])
+		}
+	})
 	for i, k := range builds {
 		t.record(k, found[i])
 	}
@@ -65,7 +72,7 @@ func (r *Repo) Judge(judge rule.Rule, index *rule.Index, all bool) []rule.Findin
 			findings[i].Message = "as built by " + strings.Join(slices.Compact(slices.Sorted(slices.Values(in))), ", ") + ": " + f.Message
 		}
 	}
-	for _, f := range rule.Run(judge, index, all) {
+	for _, f := range inSources {
 		if f.Object != nil && t.judged[f.Object.Outermost()] >= max(uses[f.Object.File], 1) {
 			continue
 		}

@@ -87,6 +87,9 @@ type tracer struct {
 func (t tracer) trace(k *kustomization, inherited []*resource) []*resource {
 	if !t.alone {
 		k.traced.Store(true)
+		if k.deployment != nil && k.deployment.base != nil { // it has all the resources and patches of its folder
+			k.deployment.base.traced.Store(true)
+		}
 	}
 	all := inherited
 	for _, ref := range k.resources {

@@ -1,13 +1,19 @@
 package rule
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+	"unicode"
+)
 
 // Nearest returns the candidate that name is most likely a slip for, or "" if
 // none is close. Case does not count, and the first of equals wins.
 func Nearest(name string, candidates []string) string {
 	best, limit := "", max(len(name)/3, 1)+1
+	own := letters(name)
 	for _, c := range candidates {
-		if gap := len(c) - len(name); c == name || gap >= limit || -gap >= limit {
+		// Each letter that name lacks takes an edit, and so does each by which the lengths differ.
+		if gap := len(c) - len(name); c == name || gap >= limit || -gap >= limit || bits.OnesCount32(letters(c)&^own) >= limit {
 			continue
 		}
 		if d := distance(strings.ToLower(name), strings.ToLower(c)); d < limit {
@@ -15,6 +21,16 @@ func Nearest(name string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// letters has a bit for each letter of the alphabet that text has, in either case.
+func letters(text string) (set uint32) {
+	for _, r := range text {
+		if r = unicode.ToLower(r); 'a' <= r && r <= 'z' {
+			set |= 1 << (r - 'a')
+		}
+	}
+	return set
 }
 
 // distance counts the insertions, deletions, changes and swaps from a to b.
