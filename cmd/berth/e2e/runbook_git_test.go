@@ -244,10 +244,7 @@ func TestRunbookFlux(t *testing.T) {
 }
 
 func TestRunbookCheThroughFlux(t *testing.T) {
-	c := startAPIServer(t)
-	c.installCRD("checluster-7.121.0.yaml")
-	c.apply(workerNodes)
-	c.kubectl("create", "namespace", "ide")
+	c := startCheServer(t)
 	s := newSession(c, "")
 	must(t, os.CopyFS(s.path("che"), os.DirFS(filepath.Join(root, "fixtures", "runbook-che"))))
 	must(t, os.MkdirAll(s.path("clusters/prod"), 0o755))

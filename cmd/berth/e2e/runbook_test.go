@@ -28,6 +28,16 @@ func equal(t *testing.T, what, got, want string) {
 	}
 }
 
+// startCheServer starts an API server that has workerNodes and takes a CheCluster in the namespace ide.
+func startCheServer(t *testing.T) *cluster {
+	t.Helper()
+	c := startAPIServer(t)
+	c.installCRD("checluster-7.121.0.yaml")
+	c.apply(workerNodes)
+	c.kubectl("create", "namespace", "ide")
+	return c
+}
+
 func TestRunbookChe(t *testing.T) {
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
@@ -107,10 +117,7 @@ func TestRunbookLeavesAHotfixAlone(t *testing.T) {
 }
 
 func TestRunbookDoesNotPassAStepWithAnError(t *testing.T) {
-	c := startAPIServer(t)
-	c.installCRD("checluster-7.121.0.yaml")
-	c.apply(workerNodes)
-	c.kubectl("create", "namespace", "ide")
+	c := startCheServer(t)
 	s := newSession(c, "runbook-che")
 	s.plan("checluster.yaml")
 	s.stops("NotFound", "", "Look at")
@@ -144,11 +151,8 @@ func TestRunbookStopsAtAnOldCRD(t *testing.T) {
 }
 
 func TestRunbookWorkspacesFromStdin(t *testing.T) {
-	c := startAPIServer(t)
-	c.installCRD("checluster-7.121.0.yaml")
+	c := startCheServer(t)
 	c.installCRD("devworkspace-v0.42.0.yaml")
-	c.apply(workerNodes)
-	c.kubectl("create", "namespace", "ide")
 	s := newSession(c, "runbook-workspaces")
 	s.standIns = []func(){c.operateChe}
 	s.stdin = readFile(t, s.path("live.yaml"))
