@@ -15,7 +15,7 @@ func (a *attempt) overlayRules() overlay.Rules {
 
 // migrateBuild runs the fixing rules on objects that kustomize has built.
 func (a *attempt) migrateBuild(files []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding {
-	inner := &attempt{cfg: a.cfg, files: slices.Concat(files, a.context), isOfBuild: true, frozen: frozen, authors: a.authors}
+	inner := &attempt{cfg: a.cfg, files: slices.Concat(files, a.context), frozen: frozen, authors: a.authors}
 	inner.run(fixingRules(a.cfg))
 	return inner.findings
 }

@@ -60,9 +60,8 @@ type attempt struct {
 
 	held map[objectID]bool
 	ids  map[*manifest.Object]objectID
-	// isOfBuild is set for a run on what kustomize has built. There frozen stands in for held.
-	isOfBuild bool
-	frozen    func(*manifest.Object) bool
+	// frozen is set only for a run on what kustomize has built, where it stands in for held.
+	frozen func(*manifest.Object) bool
 }
 
 // An objectID names an object in every attempt.
@@ -181,7 +180,7 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 		}
 		edits = append(edits, f.Fix...)
 		a.authors.record(id, f.Fix)
-		if len(f.Fix) > 0 && !a.isOfBuild {
+		if len(f.Fix) > 0 && a.frozen == nil {
 			f.Fix = someFix
 		}
 		a.report(f)

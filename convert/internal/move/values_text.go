@@ -18,8 +18,12 @@ type visit func(*rule.Pass, *manifest.Object)
 func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 	v(p, o)
 	for _, at := range workload.ValuesTexts(o) {
-		text, values := o.Get(at), workload.ParseValues(o, at)
-		if !text.IsLiteral() || values == nil || values.File.Form != manifest.Plain {
+		text := o.Get(at)
+		if !text.IsLiteral() {
+			continue
+		}
+		values := workload.ParseValues(o, at)
+		if values == nil || values.File.Form != manifest.Plain {
 			continue
 		}
 		f := values.File

@@ -100,9 +100,13 @@ func (t tracer) replace(target *manifest.Node, all []*resource) {
 	}
 	create, _ := field(field(target, "options"), "create").Bool()
 	selects := t.selectorOf(field(target, "select"))
+	var rejections []func(*resource) bool
+	for _, n := range field(target, "reject").Items() {
+		rejections = append(rejections, t.selectorOf(n))
+	}
 	for _, res := range all {
-		rejects := func(n *manifest.Node) bool { return t.selectorOf(n)(res) }
-		if res.state == nil || !selects(res) || slices.ContainsFunc(field(target, "reject").Items(), rejects) {
+		isRejected := func(rejects func(*resource) bool) bool { return rejects(res) }
+		if res.state == nil || !selects(res) || slices.ContainsFunc(rejections, isRejected) {
 			continue
 		}
 		t.catchUp(res)
