@@ -19,7 +19,7 @@ test:
 golden:
 	go test ./cmd/berth -run 'TestGolden|TestSurface' -update
 	UPDATE=1 go test ./generators -run JsonnetTable
-	UPDATE=1 go test ./convert/internal/che/legacy -run PropertiesPage
+	UPDATE=1 go test ./convert/internal/rules/che/legacy -run PropertiesPage
 
 lint:
 	golangci-lint run ./...

@@ -5,7 +5,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
-	"github.com/berth/berth/convert/internal/storage"
+	"github.com/berth/berth/convert/internal/rules/storage"
 	"github.com/berth/berth/generators"
 )
 

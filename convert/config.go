@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/convert/internal/che"
-	"github.com/berth/berth/convert/internal/move"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/move"
 )
 
 // Config holds every setting. Each field means what the flag of its name does,

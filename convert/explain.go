@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/placement"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/placement"
 	"github.com/berth/berth/convert/internal/workload"
 )
 

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/move"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/move"
 )
 
 func (c Config) poolOptions() move.PoolOptions {

@@ -7,10 +7,10 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/berth/berth/convert/internal/che"
-	"github.com/berth/berth/convert/internal/crownlabs"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/crownlabs"
 	"github.com/berth/berth/convert/internal/schedule"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rules/che"
 )
 
 var (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/berth/berth/convert/internal/cluster"
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/placement"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/placement"
 	"github.com/berth/berth/convert/internal/schedule"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
-	"github.com/berth/berth/convert/internal/validate"
+	"github.com/berth/berth/convert/internal/rules/validate"
 )
 
 // syntaxRule is the id of findings about input that cannot be read.

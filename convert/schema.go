@@ -1,10 +1,10 @@
 package convert
 
 import (
-	"github.com/berth/berth/convert/internal/che"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
-	"github.com/berth/berth/convert/internal/validate"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/validate"
 )
 
 // schemaOptions tells the schema rule of chectl's patch files and of older Che releases.

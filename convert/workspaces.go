@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/berth/berth/convert/internal/che"
-	"github.com/berth/berth/convert/internal/che/namespaces"
-	"github.com/berth/berth/convert/internal/che/workspacestorage"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/che/namespaces"
+	"github.com/berth/berth/convert/internal/rules/che/workspacestorage"
 	"github.com/berth/berth/generators"
 )
 

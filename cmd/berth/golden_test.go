@@ -2,14 +2,17 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// TestGolden runs each folder of fixtures/ and compares with that of golden/.
+// TestGolden runs each case of fixtures/ and compares with that of golden/.
 //
 // A case is run as "berth migrate --write .". Its berth.yaml is the --config,
 // and with "kind: Check" makes the command "check". Its with/ is the --with.
@@ -19,15 +22,10 @@ import (
 // The golden folder holds the files that changed, stdout.txt if data was
 // printed, and findings.txt.
 func TestGolden(t *testing.T) {
-	cases, err := os.ReadDir(filepath.Join(repoRoot, "fixtures"))
-	must(t, err)
-	for _, c := range cases {
-		if !c.IsDir() {
-			continue
-		}
-		t.Run(c.Name(), func(t *testing.T) {
-			got := runCase(t, readTree(t, filepath.Join(repoRoot, "fixtures", c.Name())))
-			golden := filepath.Join(repoRoot, "golden", c.Name())
+	for _, name := range caseNames(t, "fixtures") {
+		t.Run(name, func(t *testing.T) {
+			got := runCase(t, readTree(t, filepath.Join(repoRoot, "fixtures", name)))
+			golden := filepath.Join(repoRoot, "golden", name)
 			if *update {
 				must(t, os.RemoveAll(golden))
 				got.write(t, golden)
@@ -38,13 +36,19 @@ func TestGolden(t *testing.T) {
 }
 
 func TestEveryGoldenHasAFixture(t *testing.T) {
-	goldens, err := os.ReadDir(filepath.Join(repoRoot, "golden"))
-	must(t, err)
-	for _, g := range goldens {
-		if _, err := os.Stat(filepath.Join(repoRoot, "fixtures", g.Name())); g.IsDir() && err != nil {
+	for _, name := range caseNames(t, "golden") {
+		if _, err := os.Stat(filepath.Join(repoRoot, "fixtures", name)); err != nil {
 			t.Error(err)
 		}
 	}
+}
+
+// caseNames lists the cases below top: RULE/CASE, and the README's quickstart.
+func caseNames(t *testing.T, top string) []string {
+	dirs, err := fs.Glob(os.DirFS(filepath.Join(repoRoot, top)), "*/*")
+	must(t, err)
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return path.Dir(dir) == "quickstart" })
+	return append(dirs, "quickstart")
 }
 
 func runCase(t *testing.T, input tree) tree {

@@ -44,7 +44,7 @@ func TestTheAliasLimitHoldsForAllThatKustomizeReads(t *testing.T) {
 		"copy operations":    {"patches: [{path: x.yaml, target: {name: che}}]", doubling, ".", 0, []string{notProven, "exceeding the limit"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-key-case"))
+			files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/key-case"))
 			delete(files, "prod/p.yaml")
 			files["prod/kustomization.yaml"], files["prod/x.yaml"] = "resources:\n- ../base\n"+c.overlay+"\n", c.file
 			files.enter(t)

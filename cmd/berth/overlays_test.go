@@ -27,7 +27,7 @@ func TestAFixThatNeedsAnEditOutsideThePathsNamesTheFile(t *testing.T) {
 		"spot/spot.yaml": "together with its base, base/che.yaml",
 	} {
 		t.Run(path, func(t *testing.T) {
-			files, dir := enterRepository(t, "overlays-merge-patch")
+			files, dir := enterRepository(t, "overlays/merge-patch")
 			berth("", "migrate", "--write", path).expect(t, 1, missing)
 			berth("", "migrate", "--write", "--keep-going", path).expect(t, 1, missing)
 			readTree(t, dir).mustEqual(t, files)
@@ -36,15 +36,15 @@ func TestAFixThatNeedsAnEditOutsideThePathsNamesTheFile(t *testing.T) {
 }
 
 func TestOverlaysOutsideThePathsAreProven(t *testing.T) {
-	enterRepository(t, "overlays-encrypted-class")
+	enterRepository(t, "overlays/encrypted-class")
 	berth("", "migrate", "base").expect(t, 1, "overlay prod would build StorageClass fast-eu-west-1a")
 
-	enterRepository(t, "overlays-flux-and-argo")
+	enterRepository(t, "overlays/flux-and-argo")
 	berth("", "migrate", "base").expect(t, 1, "needs an edit in deploy/flux.yaml", "deploy/argo.yaml:13: error")
 }
 
 func TestAnOverlayAloneIsMigratedIfItsBaseNeedsNothing(t *testing.T) {
-	enterRepository(t, "overlays-component")
+	enterRepository(t, "overlays/component")
 	berth("", "migrate", "base").expect(t, 0, " 0 fixes")
 	berth("", "migrate", "--write", "gpu").expect(t, 0, "1 overlay proven", "1 file written")
 }
@@ -64,12 +64,12 @@ func pasted(findings string) string {
 }
 
 func TestTheOfferedCuresWork(t *testing.T) {
-	files, dir := enterRepository(t, "overlays-encrypted-class")
+	files, dir := enterRepository(t, "overlays/encrypted-class")
 	refusal := berth("", "migrate", "--write", ".").expect(t, 1)
 	tree{"prod/kustomization.yaml": files["prod/kustomization.yaml"] + pasted(refusal.stderr)}.write(t, dir)
 	berth("", "migrate", "--write", ".").expect(t, 0, "2 overlays proven")
 
-	files, dir = enterRepository(t, "overlays-prefix")
+	files, dir = enterRepository(t, "overlays/prefix")
 	refusal = berth("", "migrate", "--write", ".").expect(t, 1)
 	tree{
 		"eu/kustomization.yaml":  files["eu/kustomization.yaml"] + "configurations: [name-reference.yaml]\n",
@@ -83,7 +83,7 @@ func TestNothingIsFetchedOrRun(t *testing.T) {
 		t.Errorf("berth asked for %s", r.URL)
 	}))
 	defer server.Close()
-	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-left-out"))
+	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/left-out"))
 	files["prod/kustomization.yaml"] = strings.ReplaceAll(`
 resources: [../base, URL/a.yaml, "URL/org/repo.git//base?ref=v1"]
 bases: [URL/org/repo.git]
@@ -116,7 +116,7 @@ validators: [plugin.yaml, URL/validator.yaml]
 
 func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 	files := tree{}
-	for name, text := range readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-merge-patch")) {
+	for name, text := range readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/merge-patch")) {
 		files[strings.Replace(name, "base/", "the base/", 1)] = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	files.enter(t)
@@ -130,14 +130,14 @@ func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 // applies to these paths.
 func TestPatchesElsewhereInTheRepositoryAreNoAlarm(t *testing.T) {
 	enterClone(t)
-	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays-merge-patch"} {
+	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays/merge-patch"} {
 		berth("", "migrate", "fixtures/"+path).expect(t, 0, " 0 errors")
 	}
 }
 
 func TestARemoteBaseMayBeThisRepository(t *testing.T) {
 	for url, code := range map[string]int{"https://git.example.invalid/che.git//base?ref=main": 1, "https://git.example.invalid/che.git//other": 0} {
-		_, dir := enterRepository(t, "overlays-left-out")
+		_, dir := enterRepository(t, "overlays/left-out")
 		tree{"far/kustomization.yaml": "resources: [\"" + url + "\"]\npatches:\n- target: {kind: CheCluster}\n" +
 			"  patch: '[{\"op\": \"add\", \"path\": \"/spec/devEnvironments\", \"value\": {}}]'\n"}.write(t, dir)
 		berth("", "migrate", "base").expect(t, code)
@@ -145,7 +145,7 @@ func TestARemoteBaseMayBeThisRepository(t *testing.T) {
 }
 
 func TestKeepGoingPassesAnOverlayThatWouldNotBuild(t *testing.T) {
-	files, dir := enterRepository(t, "overlays-keep-going")
+	files, dir := enterRepository(t, "overlays/keep-going")
 	files["prod/kustomization.yaml"] = "resources: [../base]\ntransformers: [drop.yaml]\n"
 	files["prod/drop.yaml"] = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: drop}\ntarget: {kind: CheCluster}\n" +
 		"patch: '[{\"op\": \"remove\", \"path\": \"/spec/components\"}]'\n"
@@ -159,7 +159,7 @@ func TestKeepGoingPassesAnOverlayThatWouldNotBuild(t *testing.T) {
 
 func TestOverlaysAreFoundOutsideGit(t *testing.T) {
 	files := tree{}
-	for name, text := range readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-key-case")) {
+	for name, text := range readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/key-case")) {
 		name = strings.NewReplacer("base/", "base/che/", "prod/", "overlays/prod/").Replace(name)
 		files[name] = strings.ReplaceAll(text, "../base", "../../base/che")
 	}
@@ -172,13 +172,13 @@ func TestOverlaysAreFoundOutsideGit(t *testing.T) {
 }
 
 func TestAFluxPatchInAStreamIsInDoubt(t *testing.T) {
-	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-flux-plain-folder"))
+	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/flux-plain-folder"))
 	stream := files["apps/che/che.yaml"] + "---\n" + files["clusters/prod/apps.yaml"]
 	berth(stream, "migrate", "-").expect(t, 1, "cannot be proven")
 }
 
 func TestAFluxPatchThatMovesPodsAwayFromTheirNewClassIsRefused(t *testing.T) {
-	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays-flux-class-apart"))
+	files := readTree(t, filepath.Join(repoRoot, "fixtures", "overlays/flux-class-apart"))
 	files["flux.yaml"] = `apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: metrics}

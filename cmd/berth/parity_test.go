@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,11 +29,9 @@ type goldenCase struct {
 }
 
 func eachGoldenCase(t *testing.T, test func(*testing.T, goldenCase)) {
-	dirs, err := os.ReadDir(filepath.Join(repoRoot, "fixtures"))
-	must(t, err)
-	for _, dir := range slices.DeleteFunc(dirs, func(d os.DirEntry) bool { return !d.IsDir() }) {
-		t.Run(dir.Name(), func(t *testing.T) {
-			all := readTree(t, filepath.Join(repoRoot, "fixtures", dir.Name()))
+	for _, name := range caseNames(t, "fixtures") {
+		t.Run(name, func(t *testing.T) {
+			all := readTree(t, filepath.Join(repoRoot, "fixtures", name))
 			all.enter(t)
 			args, _ := caseCommand(all)
 			c := goldenCase{command: args[0], config: settingsOf(args), inputs: maps.Clone(all), all: all}

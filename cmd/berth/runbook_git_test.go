@@ -23,7 +23,7 @@ func planPoolMove(t *testing.T, files tree, texts ...string) string {
 }
 
 func TestRunbookNeverAppliesWhatFluxPatches(t *testing.T) {
-	for _, fixture := range []string{"overlays-flux-added-by-parent", "overlays-flux-plain-folder"} {
+	for _, fixture := range []string{"overlays/flux-added-by-parent", "overlays/flux-plain-folder"} {
 		enterRepository(t, fixture)
 		page := berth("", "runbook", ".").expect(t, exitDone, "commit_change ", "retry synced new ", "Wait for Che", "git revert", "Apply it yourself as you merge").stdout
 		mustLack(t, page, `"$CONTEXT" apply`, "No step applies CheCluster", "The merge deploys", "\n  pause ")

@@ -29,7 +29,7 @@ var (
 )
 
 func TestRunbooksKeepTheirPromises(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(repoRoot, "golden", "runbook-*"))
+	pages, err := filepath.Glob(filepath.Join(repoRoot, "golden", "runbook", "*"))
 	if len(pages) == 0 {
 		t.Fatal("no runbooks", err)
 	}
@@ -54,7 +54,7 @@ func TestRunbooksKeepTheirPromises(t *testing.T) {
 }
 
 func TestRunbookWithoutAPlan(t *testing.T) {
-	legacy := fixture(t, "runbook-che")["checluster.yaml"]
+	legacy := fixture(t, "runbook/che")["checluster.yaml"]
 	migrated := berth(legacy, "migrate", "-").expect(t, exitDone).stdout
 	if out := berth(migrated, "runbook", "-").expect(t, exitDone, "Nothing to do").stdout; strings.Count(out, "\n") != 1 {
 		t.Errorf("want one line, got:\n%s", out)
@@ -70,7 +70,7 @@ func TestRunbookWithoutAPlan(t *testing.T) {
 
 // The live volumes overrule the provisioner's usual choice.
 func TestRunbookFollowsTheVolumes(t *testing.T) {
-	files := fixture(t, "runbook-m3db")
+	files := fixture(t, "runbook/m3db")
 	for i, zone := range []string{"c", "b", "c"} {
 		files["volumes.yaml"] += fmt.Sprintf(`---
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: pv%d, labels: {topology.kubernetes.io/zone: eu-west-1%s}},
@@ -87,10 +87,10 @@ func TestRunbookFollowsTheVolumes(t *testing.T) {
 }
 
 func TestRunbookLeavesToAPerson(t *testing.T) {
-	che, split := fixture(t, "runbook-che")["checluster.yaml"], fixture(t, "zone-classes-split")
+	che, split := fixture(t, "runbook/che")["checluster.yaml"], fixture(t, "zone-classes/split")
 	_, patch, _ := strings.Cut(che, "namespace: ide\n")
 	for name, c := range map[string]struct{ input, flags, says, lacks string }{
-		"unknown zones": {fixture(t, "zone-classes-default-class")["all.yaml"], "", "cannot tell from the files where the volumes", "DATA LOSS"},
+		"unknown zones": {fixture(t, "zone-classes/default-class")["all.yaml"], "", "cannot tell from the files where the volumes", "DATA LOSS"},
 		"placeholder":   {strings.Replace(che, "correct-horse-battery", "${SECRET}", 1), "", "Deploy it with the tool that fills those in", `"$CONTEXT" apply`},
 		"chectl patch":  {patch, "", "chectl server:update", `"$CONTEXT" apply`},
 		"other operators": {
@@ -109,7 +109,7 @@ func TestRunbookLeavesToAPerson(t *testing.T) {
 }
 
 func TestRunbookKeepsClustersApart(t *testing.T) {
-	fixture(t, "zone-classes-clusters").enter(t)
+	fixture(t, "zone-classes/clusters").enter(t)
 	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/dublin/ | clusters/ohio/) ;;").stdout
 	for _, block := range shBlock.FindAllStringSubmatch(page, -1)[1:] {
 		if strings.Contains(block[1], "gp3-us-east") && !strings.Contains(block[1], `[ "$TARGET" = clusters/ohio/ ] || exit 0`) {
@@ -119,9 +119,9 @@ func TestRunbookKeepsClustersApart(t *testing.T) {
 }
 
 func TestRunbookSaysLikeClustersOnce(t *testing.T) {
-	files := tree{"clusters/odd/che.yaml": fixture(t, "runbook-che")["checluster.yaml"]}
+	files := tree{"clusters/odd/che.yaml": fixture(t, "runbook/che")["checluster.yaml"]}
 	for i := range 20 {
-		for name, text := range fixture(t, "runbook-m3db") {
+		for name, text := range fixture(t, "runbook/m3db") {
 			files[fmt.Sprintf("clusters/like-%d/%s", i, name)] = text
 		}
 	}
@@ -136,11 +136,11 @@ func TestRunbookSaysLikeClustersOnce(t *testing.T) {
 
 // A cluster is known by its folder, however that is divided and whatever its objects are called.
 func TestRunbookGivesEachClusterItsFolder(t *testing.T) {
-	m3db := fixture(t, "runbook-m3db")
+	m3db := fixture(t, "runbook/m3db")
 	tree{
 		"clusters/base/class.yaml":   m3db["class.yaml"],
 		"clusters/east/db/m3db.yaml": m3db["m3db.yaml"],
-		"clusters/east/ide/che.yaml": fixture(t, "runbook-che")["checluster.yaml"],
+		"clusters/east/ide/che.yaml": fixture(t, "runbook/che")["checluster.yaml"],
 		"clusters/west/m3db.yaml":    strings.Replace(m3db["m3db.yaml"], "name: tsdb", "name: other", 1),
 	}.enter(t)
 	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/base/ | clusters/east/ | clusters/west/) ;;").stdout
@@ -159,7 +159,7 @@ func TestRunbookGivesEachClusterItsFolder(t *testing.T) {
 
 func TestRunbookQuotesNames(t *testing.T) {
 	const name = "it's $(here) *.yaml"
-	tree{name: fixture(t, "runbook-che")["checluster.yaml"], "berth.yaml": "{apiVersion: berth/v1, kind: Migration, spec: {prefer: typed}}"}.enter(t)
+	tree{name: fixture(t, "runbook/che")["checluster.yaml"], "berth.yaml": "{apiVersion: berth/v1, kind: Migration, spec: {prefer: typed}}"}.enter(t)
 	page := berth("", "runbook", "--config", "berth.yaml", name).expect(t, exitDone, `berth migrate --write --prefer typed 'it'\''s $(here) *.yaml'`).stdout
 	sh, err := exec.LookPath("sh")
 	if err != nil {

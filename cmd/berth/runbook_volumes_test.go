@@ -75,7 +75,7 @@ func TestRunbookFindsStrandedVolumesInAnUnchangedBuild(t *testing.T) {
 
 // Che's old property sends the workspaces to a pool that is in one zone.
 func TestRunbookCuresOnlyTheErrorOfStrandedVolumes(t *testing.T) {
-	che := fixture(t, "runbook-che")["checluster.yaml"]
+	che := fixture(t, "runbook/che")["checluster.yaml"]
 	live := nodeIn("old", "a") + nodeIn("old", "b")
 	for i := range 300 {
 		live += volumeIn("b", fmt.Sprint("user", i), "claim-devworkspace")

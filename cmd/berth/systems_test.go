@@ -38,7 +38,7 @@ func TestFlagsThatMatchNothingSaySo(t *testing.T) {
 func TestSystemRulesSurviveWrongTypes(t *testing.T) {
 	flags := words("migrate - --keep-going --fluid-affinity required --crownlabs-layout environment --workspace-storage per-user --annotate-namespaces")
 	keyLine := regexp.MustCompile(`^( *(?:- )?)[\w./-]+:`)
-	for _, name := range []string{"fluid-affinity-cross-product", "template-selector-free-one", "workspace-storage-per-user", "namespace-annotations-drift"} {
+	for _, name := range []string{"fluid-affinity/cross-product", "template-selector/free-one", "workspace-storage/per-user", "namespace-annotations/drift"} {
 		var lines []string
 		for file, text := range readTree(t, filepath.Join(repoRoot, "fixtures", name)) {
 			if file != "berth.yaml" {

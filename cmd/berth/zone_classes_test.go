@@ -58,7 +58,7 @@ func TestOnlyM3DBGroupsLeaveTheSharedClass(t *testing.T) {
 
 func m3dbFixture(t *testing.T) string {
 	t.Helper()
-	files := readTree(t, filepath.Join(repoRoot, "fixtures", "zone-classes-m3db"))
+	files := readTree(t, filepath.Join(repoRoot, "fixtures", "zone-classes/m3db"))
 	return files["class.yaml"] + "---\n" + files["m3db.yaml"]
 }
 

@@ -95,7 +95,7 @@ func TestCheClustersAreAccepted(t *testing.T) {
 
 // Whatever berth writes for an old release, that release's CRD keeps.
 func TestV1SuitsTheNamedRelease(t *testing.T) {
-	input := filepath.Join(root, "fixtures", "che-properties-every-v1", "checluster.yaml")
+	input := filepath.Join(root, "fixtures", "che-properties/every-v1", "checluster.yaml")
 	for _, release := range []string{"7.42", "7.43"} {
 		t.Run(release, func(t *testing.T) {
 			c := startAPIServer(t)
@@ -162,7 +162,7 @@ func TestV2CommandsRun(t *testing.T) {
 	c := startAPIServer(t)
 	c.kubectl("create", "namespace", "tools")
 	c.kubectl("-n", "tools", "create", "configmap", "company-roots")
-	findings := tryBerth(t, "", "migrate", "--to=v2", "--platform=openshift", filepath.Join(root, "fixtures/che-v2-openshift-export/export.yaml")).stderr
+	findings := tryBerth(t, "", "migrate", "--to=v2", "--platform=openshift", filepath.Join(root, "fixtures/che-v2/openshift-export/export.yaml")).stderr
 	for _, command := range regexp.MustCompile(`run: (kubectl .*)`).FindAllStringSubmatch(findings, -1) {
 		out := run(t, "", program(t, "env"), "KUBECONFIG="+c.path("kubeconfig"), "KUBECACHEDIR="+c.path("cache"),
 			"PROXY_USER=u", "PROXY_PASSWORD=a b", "sh", "-c", command[1])

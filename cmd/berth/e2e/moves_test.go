@@ -17,9 +17,9 @@ import (
 func TestModernizedManifestsGetNoWarning(t *testing.T) {
 	c := startAPIServer(t)
 	for name, left := range map[string][]string{
-		"deprecated-labels-modernize":  {"node-role.kubernetes.io/master"}, // the selector: no Nodes are given
-		"deprecated-storage-modernize": {"glusterfs"},
-		"deprecated-annotations":       {"metadata.annotations[scheduler.alpha.kubernetes.io/critical-pod]", "volumeClaimTemplates"},
+		"deprecated/labels-modernize":  {"node-role.kubernetes.io/master"}, // the selector: no Nodes are given
+		"deprecated/storage-modernize": {"glusterfs"},
+		"deprecated/annotations":       {"metadata.annotations[scheduler.alpha.kubernetes.io/critical-pod]", "volumeClaimTemplates"},
 	} {
 		file := filepath.Join(root, "fixtures", name, "in.yaml")
 		before := c.try(readFile(t, file), "create", "--dry-run=server", "-f", "-")
@@ -37,7 +37,7 @@ func TestModernizedManifestsGetNoWarning(t *testing.T) {
 			}
 		}
 	}
-	c.apply(berth(t, "generate", "storage-classes", "--csi", filepath.Join(root, "fixtures", "class-move-csi-twins", "classes.yaml")))
+	c.apply(berth(t, "generate", "storage-classes", "--csi", filepath.Join(root, "fixtures", "class-move/csi-twins", "classes.yaml")))
 }
 
 func TestMovedPodsLandOnTheNewPool(t *testing.T) {

@@ -190,7 +190,7 @@ func (s *session) pass(assignments string, numbers ...int) string {
 }
 
 func TestRunbookFlux(t *testing.T) {
-	s := twoPools(t, "runbook-flux")
+	s := twoPools(t, "runbook/flux")
 	c, f := s.c, newForge(s)
 	s.addClass("gp3")
 	f.bootstrapFlux()
@@ -246,7 +246,7 @@ func TestRunbookFlux(t *testing.T) {
 func TestRunbookCheThroughFlux(t *testing.T) {
 	c := startCheServer(t)
 	s := newSession(c, "")
-	must(t, os.CopyFS(s.path("che"), os.DirFS(filepath.Join(root, "fixtures", "runbook-che"))))
+	must(t, os.CopyFS(s.path("che"), os.DirFS(filepath.Join(root, "fixtures", "runbook/che"))))
 	must(t, os.MkdirAll(s.path("clusters/prod"), 0o755))
 	must(t, os.WriteFile(s.path("clusters/prod/flux.yaml"), []byte(`{"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
 		"metadata": {"name": "che", "namespace": "flux-system"}, "spec": {"path": "./che", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}}`), 0o644))
@@ -259,7 +259,7 @@ func TestRunbookCheThroughFlux(t *testing.T) {
 
 	// A copy of the file has no deployer, but the live object shows that it has one.
 	c.kubectl("-n", "ide", "label", "checluster/eclipse-che", "kustomize.toolkit.fluxcd.io/name=che")
-	plain := newSession(c, "runbook-che")
+	plain := newSession(c, "runbook/che")
 	plain.plan("checluster.yaml")
 	plain.stops("would undo the steps", "", "Look at")
 	plain.resume("CONFIRM=suspended", "Look at")
@@ -284,7 +284,7 @@ func TestRunbookCheThroughFlux(t *testing.T) {
 // One control plane plays the hub and each of the clusters.
 func TestRunbookArgoCD(t *testing.T) {
 	c := startAPIServer(t)
-	s := newSession(c, "runbook-argo")
+	s := newSession(c, "runbook/argo")
 	s.sh = "zsh"
 	f := newForge(s)
 	c.installAgentCRDs("argoproj.io", "v1alpha1", map[string]string{"Application": "applications", "ApplicationSet": "applicationsets"})

@@ -101,7 +101,7 @@ func TestRunbookM3DB(t *testing.T) {
 }
 
 func TestRunbookM3DBOnDeleteAndBack(t *testing.T) {
-	s := strandedM3DB(t, filepath.Join(root, "fixtures/runbook-m3db-on-delete/m3db.yaml"))
+	s := strandedM3DB(t, filepath.Join(root, "fixtures/runbook/m3db-on-delete/m3db.yaml"))
 	s.sh = "zsh"
 	s.cure("db-rep2")
 	before := s.c.identities()

@@ -57,7 +57,7 @@ func (c *cluster) dbClasses() string {
 }
 
 func TestRunbookPoolMove(t *testing.T) {
-	s := twoPools(t, "runbook-pool-move")
+	s := twoPools(t, "runbook/pool-move")
 	c := s.c
 	c.kubectl("create", "-f", s.path("shop.yaml")) // so that "kubectl apply" alone would leave the old key
 	s.awaitPlacements("db=old import=old logs=old queue=old web=old")
@@ -83,7 +83,7 @@ func TestRunbookPoolMove(t *testing.T) {
 }
 
 func TestRunbookClassMoveRestartsNoPod(t *testing.T) {
-	s := twoPools(t, "runbook-pool-move")
+	s := twoPools(t, "runbook/pool-move")
 	s.addClass("gp3")
 	s.c.kubectl("apply", "-f", s.path("shop.yaml"))
 	s.awaitPlacements("db=old import=old logs=old queue=old web=old")

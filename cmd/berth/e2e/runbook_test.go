@@ -43,7 +43,7 @@ func TestRunbookChe(t *testing.T) {
 	c.installCRD("checluster-7.121.0.yaml")
 	c.kubectl("create", "namespace", "ide")
 	get := func(output string) string { return c.kubectl("-n", "ide", "get", "checluster/eclipse-che", output) }
-	s := newSession(c, "runbook-che")
+	s := newSession(c, "runbook/che")
 	s.standIns = []func(){c.operateChe}
 	c.apply(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "ada-che",
 		"labels": {"app.kubernetes.io/part-of": "che.eclipse.org", "app.kubernetes.io/component": "workspaces-namespace"}}}`)
@@ -80,7 +80,7 @@ func TestRunbookChe(t *testing.T) {
 	})
 
 	t.Run("overlay", func(t *testing.T) {
-		s := newSession(c.in(t), "runbook-overlays")
+		s := newSession(c.in(t), "runbook/overlays")
 		s.standIns = []func(){c.operateChe}
 		c.kubectl("delete", "-n", "ide", "checluster/eclipse-che")
 		c.kubectl("apply", "-k", s.path("overlays/prod"))
@@ -95,7 +95,7 @@ func TestRunbookLeavesAHotfixAlone(t *testing.T) {
 	c.installCRD("checluster-7.121.0.yaml")
 	c.apply(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "ide", "labels": {"pool": "ide"}}}`)
 	c.kubectl("create", "namespace", "openshift-devspaces")
-	s := newSession(c, "runbook-kustomization")
+	s := newSession(c, "runbook/kustomization")
 	s.standIns = []func(){c.operateChe}
 	c.kubectl("apply", "-k", s.path("prod"))
 	c.kubectl("-n", "openshift-devspaces", "patch", "configmap/unrelated", `-p={"data": {"a": "hotfix"}}`)
@@ -118,7 +118,7 @@ func TestRunbookLeavesAHotfixAlone(t *testing.T) {
 
 func TestRunbookDoesNotPassAStepWithAnError(t *testing.T) {
 	c := startCheServer(t)
-	s := newSession(c, "runbook-che")
+	s := newSession(c, "runbook/che")
 	s.plan("checluster.yaml")
 	s.stops("NotFound", "", "Look at")
 
@@ -133,7 +133,7 @@ func TestRunbookDoesNotPassAStepWithAnError(t *testing.T) {
 func TestRunbookStopsAtAnOldCRD(t *testing.T) {
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.42.0.yaml")
-	s := newSession(c, "runbook-che")
+	s := newSession(c, "runbook/che")
 	must(t, os.WriteFile(s.path("checluster.yaml"), []byte(`{"apiVersion": "org.eclipse.che/v1", "kind": "CheCluster", "metadata": {"name": "che"},
 		"spec": {"server": {"customCheProperties": {"CHE_WORKSPACE_POD_NODE__SELECTOR": "pool=workspaces"}}}}`), 0o644))
 	c.kubectl("apply", "-f", s.path("checluster.yaml"))
@@ -153,7 +153,7 @@ func TestRunbookStopsAtAnOldCRD(t *testing.T) {
 func TestRunbookWorkspacesFromStdin(t *testing.T) {
 	c := startCheServer(t)
 	c.installCRD("devworkspace-v0.42.0.yaml")
-	s := newSession(c, "runbook-workspaces")
+	s := newSession(c, "runbook/workspaces")
 	s.standIns = []func(){c.operateChe}
 	s.stdin = readFile(t, s.path("live.yaml"))
 	c.apply(s.stdin)
@@ -177,7 +177,7 @@ func TestRunbookCrownLabs(t *testing.T) {
 	c.installCRD("crownlabs-template-2025-11-15-71996c3bd.yaml")
 	c.apply(workerNodes)
 	c.kubectl("create", "namespace", "workspace-ml")
-	s := newSession(c, "runbook-crownlabs")
+	s := newSession(c, "runbook/crownlabs")
 	template := readFile(t, s.path("template.yaml"))
 	forgotten := strings.Replace(template, "name: cuda-lab", "name: forgotten", 1)
 	c.apply(template + "---\n" + forgotten)
@@ -202,7 +202,7 @@ func TestRunbookFluid(t *testing.T) {
 	c.kubectl("create", "namespace", "ml")
 	c.apply(`{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "images", "namespace": "ml"},
 		"spec": {"accessModes": ["ReadOnlyMany"], "storageClassName": "fluid", "resources": {"requests": {"storage": "1Gi"}}}}`)
-	s := newSession(c, "runbook-fluid")
+	s := newSession(c, "runbook/fluid")
 	s.standIns = []func(){c.provision, c.runPods}
 	c.kubectl("cordon", "cache")
 	c.kubectl("apply", "-f", s.path("workloads.yaml"))

@@ -54,7 +54,7 @@ func strandUsers(t *testing.T) (*session, *driver) {
 	c := startCluster(t)
 	c.installCRD("checluster-7.121.0.yaml")
 	c.installCRD("devworkspace-v0.42.0.yaml")
-	s, d := newSession(c, "runbook-stranded-users"), newDriver(c)
+	s, d := newSession(c, "runbook/stranded-users"), newDriver(c)
 	s.standIns = []func(){d.run, c.runPods}
 	c.kubectl("create", "namespace", "openshift-devspaces")
 	c.kubectl("create", "-f", s.path("with"), "-f", s.path("che.yaml"))
@@ -176,7 +176,7 @@ func TestRunbookNeverSwitchesToABadCopy(t *testing.T) {
 // The StatefulSet makes each pod and claim again as soon as it is gone.
 func TestRunbookMovesAStatefulSetWithItsData(t *testing.T) {
 	c := startCluster(t)
-	s, d := newSession(c, "runbook-stranded-move"), newDriver(c)
+	s, d := newSession(c, "runbook/stranded-move"), newDriver(c)
 	s.standIns = []func(){d.run, c.runPods}
 	c.apply(fmt.Sprintf(snapshotClass, "ebs", csiDriver))
 	c.kubectl("create", "namespace", "db")

@@ -37,10 +37,10 @@ func TestServerAcceptsWorkspaceAndFluidGoldens(t *testing.T) {
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
 	c.installCRD("devworkspace-v0.42.0.yaml")
-	c.acceptGoldens("generate-namespace-*/stdout.txt", "namespace-annotations-*/*.yaml", "workspace-storage-*/*.yaml", "fluid-affinity-*/*.yaml")
+	c.acceptGoldens("generate/namespace-*/stdout.txt", "namespace-annotations/*/*.yaml", "workspace-storage/*/*.yaml", "fluid-affinity/*/*.yaml")
 
 	// kubectl must read back as text what looks like a boolean.
-	c.apply(readFile(t, filepath.Join(root, "golden/generate-namespace-users/stdout.txt")))
+	c.apply(readFile(t, filepath.Join(root, "golden/generate/namespace-users/stdout.txt")))
 	var ns corev1.Namespace
 	if c.get(&ns, "namespace/ws-no"); ns.Annotations["che.eclipse.org/username"] != "no" {
 		t.Errorf("the stored annotations are %v", ns.Annotations)
@@ -48,8 +48,8 @@ func TestServerAcceptsWorkspaceAndFluidGoldens(t *testing.T) {
 }
 
 func TestServerAcceptsEachCrownLabsLayout(t *testing.T) {
-	current := []string{"template-selector-pin/*.yaml", "template-selector-to-template/*.yaml"}
-	old := []string{"template-selector-to-environment/*.yaml", "template-selector-free-one/*.yaml", "template-selector-from-crd/*.yaml"}
+	current := []string{"template-selector/pin/*.yaml", "template-selector/to-template/*.yaml"}
+	old := []string{"template-selector/to-environment/*.yaml", "template-selector/free-one/*.yaml", "template-selector/from-crd/*.yaml"}
 	for _, release := range []struct {
 		crd            string
 		accepts, other []string
@@ -79,7 +79,7 @@ func TestServerAcceptsEachCrownLabsLayout(t *testing.T) {
 			}
 
 			if release.field == "nodeSelector" {
-				patch := readFile(t, filepath.Join(root, "golden/generate-template-selector-pinned/stdout.txt"))
+				patch := readFile(t, filepath.Join(root, "golden/generate/template-selector-pinned/stdout.txt"))
 				c.kubectl("-n", "labs", "patch", "templates.crownlabs.polito.it/pinned", "--type=merge", "--patch="+patch)
 				if got := stored(); got != `{"crownlabs.polito.it/gpu-available":"true","on":"1.20"}` {
 					t.Errorf("the patched selector is %q", got)
