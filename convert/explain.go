@@ -118,7 +118,7 @@ func (a *attempt) noteOverlays(o *manifest.Object) {
 }
 
 func exportTable(t placement.Table) PodVerdicts {
-	g := PodVerdicts{Name: t.Pods, Stranded: t.Stranded, Doubt: t.Doubt, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
+	g := PodVerdicts{Name: t.Pods, Stranded: t.Unschedulable, Doubt: t.Doubt, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
 	for _, c := range t.Columns {
 		g.Constraints = append(g.Constraints, Constraint{c.Title, c.Text, c.Object.File.Name, c.Object.Line(c.At), c.Unknown})
 	}

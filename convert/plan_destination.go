@@ -25,7 +25,7 @@ type destination struct {
 
 func (d destination) suits(f *schedule.Fit) bool {
 	zones, known := f.Reach(d.key)
-	return !f.Stranded && (known && slices.Contains(zones, d.zone) || !known && len(f.Selectors()) == 0)
+	return !f.Unschedulable && (known && slices.Contains(zones, d.zone) || !known && len(f.Selectors()) == 0)
 }
 
 // zoneOf returns the label by which a claim's volume is tied down, a zone if there is a choice, and its values.
@@ -62,7 +62,7 @@ func newZoneLoad(fits []*schedule.Fit) zoneLoad {
 	load := zoneLoad{}
 	for _, f := range fits {
 		i := slices.IndexFunc(f.Claims, func(m *schedule.Mount) bool { return m.Bound && !m.Shared })
-		if i < 0 || f.Stranded {
+		if i < 0 || f.Unschedulable {
 			continue
 		}
 		_, zones := zoneOf(f.Claims[i])

@@ -97,7 +97,7 @@ func newVolumeSurvey(before *schedule.Scheduler, after *rule.Index, cfg Config) 
 		for _, f := range slices.Concat(s.fitsOf(o)...) {
 			_, rest := f.StrandedClaims()
 			for _, m := range f.Claims {
-				if m.Bound && !rest.Stranded {
+				if m.Bound && !rest.Unschedulable {
 					s.users[keyOf(f, m)] = append(s.users[keyOf(f, m)], rest.With(func(other *schedule.Mount) bool { return other != m }))
 				}
 			}
@@ -124,7 +124,7 @@ func (s *volumeSurvey) stranded(old, o *manifest.Object) (volumes []StrandedVolu
 		return nil
 	}
 	for _, fits := range s.fitsOf(o) {
-		if fits[0].Settled {
+		if fits[0].AllScheduled {
 			continue
 		}
 		if fits[0].StatefulSet != "" { // as its rollouts go
@@ -154,7 +154,7 @@ func (s *volumeSurvey) describe(old *manifest.Object, f *schedule.Fit, m *schedu
 		v.Size = m.Volume.Size.String()
 	}
 	earlier := s.earlierFit(old, f, m)
-	v.Caused = earlier == nil || !earlier.Stranded
+	v.Caused = earlier == nil || !earlier.Unschedulable
 	switch {
 	case m.IsNodeLocal() || m.Volume == nil:
 		v.Obstacle = "node-local"

@@ -175,7 +175,7 @@ func (b *Binding) followSelectedNode() {
 	}
 }
 
-// offerVolumes settles where the volume of an unbound claim may come from.
+// offerVolumes decides where the volume of an unbound claim may come from.
 func (s *Snapshot) offerVolumes(b *Binding) {
 	claim, class := b.Claim, b.Class
 	b.Classless = class == nil && s.lacksClass(claim)

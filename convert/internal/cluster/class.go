@@ -124,11 +124,11 @@ func (s *Snapshot) findDefaultClasses() (names []string) {
 func (s *Snapshot) defaultClass(from *manifest.Object) (class *manifest.Object, doubts []*manifest.Object) {
 	var found []*manifest.Object
 	for _, name := range s.defaultClasses() {
-		class, rivals := s.Find(from, rule.StorageClass, "", name)
+		class, duplicates := s.Find(from, rule.StorageClass, "", name)
 		if class != nil && isDefault(class) {
 			found = append(found, class)
 		}
-		doubts = append(doubts, rivals...)
+		doubts = append(doubts, duplicates...)
 	}
 	if found == nil {
 		return nil, slices.DeleteFunc(doubts, func(o *manifest.Object) bool { return !isDefault(o) })

@@ -13,7 +13,7 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-// A Diagnosis says why no node is left for a stranded Fit.
+// A Diagnosis says why no node is left for an unschedulable Fit.
 type Diagnosis struct {
 	// Culprit is the filter most likely to be at fault.
 	Culprit         Filter
@@ -26,10 +26,10 @@ type Diagnosis struct {
 	Related []*manifest.Object
 }
 
-// Diagnose explains a stranded Fit.
+// Diagnose explains an unschedulable Fit.
 func (f *Fit) Diagnose() Diagnosis {
 	isSure := func(filter Filter) bool { return filter.Source().Doubt == "" }
-	if sure := f.only(isSure); sure.Stranded {
+	if sure := f.only(isSure); sure.Unschedulable {
 		d := sure.diagnose()
 		if !d.Contradiction {
 			d.Doubt = sure.capacityDoubt()
@@ -125,7 +125,7 @@ func (f *Fit) culprit() (culprit Filter, wanted cluster.Set) {
 		wanted = left
 	}
 	if large, ok := filterOf[*nodeResources](f); ok && wanted.Without(f.Candidates.ControlPlane()).Empty() {
-		if rest := f.only(func(filter Filter) bool { return filter != large }); !rest.Stranded {
+		if rest := f.only(func(filter Filter) bool { return filter != large }); !rest.Unschedulable {
 			return large, rest.Left
 		}
 	}

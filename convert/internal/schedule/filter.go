@@ -10,9 +10,9 @@ import (
 type plugin struct {
 	// filters exclude nodes, whatever else runs there.
 	filters func(*Fit) []Filter
-	// limits bound the replicas of one set, and rivalries those of several.
+	// limits bound the replicas of one set, and conflicts those of several.
 	limits    func([]*Fit) []Limit
-	rivalries func(*Fit) []rivalry
+	conflicts func(*Fit) []conflict
 	// notes are the constraints that depend on what the input does not show.
 	notes func(*Fit) []Note
 }
@@ -26,12 +26,12 @@ func init() { // as a plugin's functions lead back to this list
 		{filters: nodeNameFilters},
 		{filters: taintFilters, notes: runtimeClassNotes},
 		{filters: nodeAffinityFilters},
-		{limits: portLimits, rivalries: portRivalries, notes: portNotes},
+		{limits: portLimits, conflicts: portConflicts, notes: portNotes},
 		{filters: nodeResourcesFilters, limits: resourceLimits},
 		{filters: nodeVolumeLimitFilters, limits: volumeLimits},
 		{filters: volumeBindingFilters, notes: volumeNotes},
 		{filters: topologySpreadFilters, limits: spreadLimits, notes: softSpreadNotes},
-		{filters: podAffinityFilters, limits: exclusionLimits, rivalries: antiAffinityRivalries, notes: antiAffinityNotes},
+		{filters: podAffinityFilters, limits: exclusionLimits, conflicts: antiAffinityConflicts, notes: antiAffinityNotes},
 		{notes: unjudgedNotes},
 	}
 }

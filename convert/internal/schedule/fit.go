@@ -19,10 +19,10 @@ type Fit struct {
 	// Candidates is nil if the input has none that tell of these pods. Otherwise Left has those that no filter excludes.
 	Candidates *cluster.Candidates
 	Left       cluster.Set
-	// Stranded means that every candidate is excluded or, with none, that any would be.
-	Stranded bool
-	// Aimless means that the input has only pools, and the pods aim at none of them.
-	Aimless bool
+	// Unschedulable means that every candidate is excluded or, with none, that any would be.
+	Unschedulable bool
+	// TargetsNoPool means that the input has only pools, and the pods aim at none of them.
+	TargetsNoPool bool
 
 	scheduler *Scheduler
 }
@@ -37,7 +37,7 @@ func (s *Scheduler) fit(p *workload.PodSet, v Variant) *Fit {
 	// Pools with no Nodes are only a part of the cluster. They tell of the pods that aim at one.
 	if c := f.Candidates; c != nil && len(c.Nodes) == 0 {
 		if i := f.aimedPool(); i < 0 || f.mayFit(i) || !f.admittedBy(f.Filters).Empty() {
-			f.Candidates, f.Aimless = nil, i < 0
+			f.Candidates, f.TargetsNoPool = nil, i < 0
 		}
 	}
 	f.judge()
@@ -46,11 +46,11 @@ func (s *Scheduler) fit(p *workload.PodSet, v Variant) *Fit {
 
 func (f *Fit) judge() {
 	if f.Candidates == nil {
-		f.Stranded = !satisfiable(f.Selectors())
+		f.Unschedulable = !satisfiable(f.Selectors())
 		return
 	}
 	f.Left = f.admittedBy(f.Filters)
-	f.Stranded = f.Left.Empty()
+	f.Unschedulable = f.Left.Empty()
 }
 
 // only returns the fit that the filters which pass keep would give.

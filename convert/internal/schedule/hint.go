@@ -93,7 +93,7 @@ func labelHint(c *cluster.Candidates, r corev1.NodeSelectorRequirement) (h hint)
 }
 
 // nearestValue returns the one of values that r seems to mean. Zones and numbers
-// that differ only in their last character are each other's neighbours, not slips.
+// that differ only in their last character are each other's neighbours, not typos.
 func nearestValue(r corev1.NodeSelectorRequirement, values []string) string {
 	if r.Operator != corev1.NodeSelectorOpIn {
 		return ""

@@ -60,8 +60,8 @@ func exclusionLimits(fits []*Fit) (limits []Limit) {
 	return limits
 }
 
-// antiAffinityRivalries finds the other pods that f's terms keep away.
-func antiAffinityRivalries(f *Fit) (rivalries []rivalry) {
+// antiAffinityConflicts finds the other pods that f's terms keep away.
+func antiAffinityConflicts(f *Fit) (conflicts []conflict) {
 	for _, t := range f.PodAntiAffinity {
 		key := t.Value.TopologyKey
 		shuns := func(a, b *Fit) bool {
@@ -69,13 +69,13 @@ func antiAffinityRivalries(f *Fit) (rivalries []rivalry) {
 				return t.Value.TopologyKey == key && a.Selects(t.Value, b.PodSet)
 			})
 		}
-		rivalries = append(rivalries, rivalry{
+		conflicts = append(conflicts, conflict{
 			key: key, at: t.At.Key("topologyKey"), others: f.scheduler.neighbours().matching(t.Value.LabelSelector),
 			repels: func(a, b *Fit) bool { return shuns(a, b) || shuns(b, a) },
 			cause:  "keep each other away by anti-affinity", advice: "allow more nodes, or make the anti-affinity preferred",
 		})
 	}
-	return rivalries
+	return conflicts
 }
 
 // affinityClashes finds a term whose partners in the input all run elsewhere.

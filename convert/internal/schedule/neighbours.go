@@ -37,7 +37,7 @@ var lastingKinds = []manifest.Kind{workload.Deployment, workload.StatefulSet, wo
 
 func (f *Fit) isLasting() bool {
 	_, _, owned := workload.Controller(f.Object)
-	return slices.Contains(lastingKinds, f.Object.Kind) && !owned && !f.Idle && !f.Stranded && !f.Exported
+	return slices.Contains(lastingKinds, f.Object.Kind) && !owned && !f.Idle && !f.Unschedulable && !f.Exported
 }
 
 func (s *Scheduler) findNeighbours() neighbours {
@@ -104,8 +104,8 @@ func (f *Fit) deployedOf(others []*Fit) (deployed []*Fit) {
 	return deployed
 }
 
-// A rivalry allows one pod, of several workloads, for each value of a node label.
-type rivalry struct {
+// A conflict allows one pod, of several workloads, for each value of a node label.
+type conflict struct {
 	key           string
 	at            manifest.Path
 	others        []*Fit
@@ -120,10 +120,10 @@ func (f *Fit) Clashes() (clashes []Clash) {
 		return nil
 	}
 	for _, p := range plugins {
-		if p.rivalries == nil {
+		if p.conflicts == nil {
 			continue
 		}
-		for _, r := range p.rivalries(f) {
+		for _, r := range p.conflicts(f) {
 			if clash, ok := f.crowding(r); ok {
 				return append(affinityClashes(f), clash)
 			}
@@ -132,8 +132,8 @@ func (f *Fit) Clashes() (clashes []Clash) {
 	return affinityClashes(f)
 }
 
-// crowding counts the domains that f and its rivals need among those left to f.
-func (f *Fit) crowding(r rivalry) (clash Clash, crowded bool) {
+// crowding counts the domains that f and the pods in conflict with it need among those left to f.
+func (f *Fit) crowding(r conflict) (clash Clash, crowded bool) {
 	room, known := Domains([]*Fit{f}, r.key)
 	if !known && f.PerNode && r.key == corev1.LabelHostname { // each new node gets its pod too
 		room, _ = f.Candidates.CountValues(f.Left, r.key)

@@ -75,15 +75,15 @@ func portLimits(fits []*Fit) []Limit {
 	}}
 }
 
-// portRivalries finds the other pods that need one of f's host ports.
-func portRivalries(f *Fit) (rivalries []rivalry) {
+// portConflicts finds the other pods that need one of f's host ports.
+func portConflicts(f *Fit) (conflicts []conflict) {
 	for _, p := range f.hostPorts() {
 		hasPort := func(other *Fit) bool { return slices.ContainsFunc(other.hostPorts(), p.clashes) }
-		rivalries = append(rivalries, rivalry{
+		conflicts = append(conflicts, conflict{
 			key: corev1.LabelHostname, at: p.at, others: f.scheduler.neighbours().byPort[p.number],
 			repels: func(a, b *Fit) bool { return hasPort(a) && hasPort(b) },
 			cause:  "all need " + p.String(), advice: "change the port of one, or give them different nodes",
 		})
 	}
-	return rivalries
+	return conflicts
 }

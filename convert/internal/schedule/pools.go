@@ -102,7 +102,7 @@ func (f *Fit) poolAdvice(l labelFilter) string {
 	return fmt.Sprintf("%s %s; change the pool, or %s", c.Name(i), l.WhyNot(c, i), l.Source().Title)
 }
 
-// capacityDoubt says why a node that the input does not show may take stranded pods.
+// capacityDoubt says why a node that the input does not show may take unschedulable pods.
 func (f *Fit) capacityDoubt() string {
 	c := f.Candidates
 	if len(c.Nodes) == 0 {

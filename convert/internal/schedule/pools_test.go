@@ -119,8 +119,8 @@ func TestPoolFitsExactlyWhenOneOfItsNodesDoes(t *testing.T) {
 
 		_, repelled := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, taints, tolerations, nil, false)
 		want := !repelled && slices.ContainsFunc(possible, func(labels map[string]string) bool { return matches(own, labels) && matches(volume, labels) })
-		if fit.Stranded == want {
-			t.Fatalf("seed %d: some node fits is %t, but so is Stranded:\n%s", seed, want, f.Data)
+		if fit.Unschedulable == want {
+			t.Fatalf("seed %d: some node fits is %t, but so is Unschedulable:\n%s", seed, want, f.Data)
 		}
 		if want {
 			fitting++

@@ -16,7 +16,7 @@ import (
 
 // The faults that several rules can see in what a Scheduler answers.
 const (
-	// NoNode is a Fit that is stranded.
+	// NoNode is a Fit that is unschedulable.
 	NoNode rule.Fault = "no node"
 	// NoVolume is a claim whose class makes no volume where the pods may run.
 	NoVolume rule.Fault = "no volume"
@@ -76,7 +76,7 @@ func (s *Scheduler) Fits(p *workload.PodSet) (fits []*Fit) {
 	return fits
 }
 
-// Cause returns that of a finding on the pods' object which says that f is stranded.
+// Cause returns that of a finding on the pods' object which says that f is unschedulable.
 func (f *Fit) Cause() rule.Cause {
 	if f.Which == "" {
 		return rule.Cause{Fault: NoNode, At: f.At}

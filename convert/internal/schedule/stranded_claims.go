@@ -9,18 +9,18 @@ import (
 // every node, and the fit that the pods would have without those. It returns
 // no claims if the pods have a node, or would have none anyway.
 func (f *Fit) StrandedClaims() (stranded []*Mount, rest *Fit) {
-	if !f.Stranded {
+	if !f.Unschedulable {
 		return nil, f
 	}
 	rest = f.With(func(m *Mount) bool { return !m.holdsData() })
-	if rest.Stranded {
+	if rest.Unschedulable {
 		return nil, f
 	}
 	for _, m := range f.Claims {
 		if !m.holdsData() {
 			continue
 		}
-		if more := f.With(func(other *Mount) bool { return other == m || slices.Contains(rest.Claims, other) }); more.Stranded {
+		if more := f.With(func(other *Mount) bool { return other == m || slices.Contains(rest.Claims, other) }); more.Unschedulable {
 			stranded = append(stranded, m)
 		} else {
 			rest = more

@@ -64,12 +64,12 @@ func readBuiltIn(_ *rule.Index, o *manifest.Object) []*PodSet {
 		p.Who = "it"
 		phase := corev1.PodPhase(status.Get("phase").Text())
 		p.Exported = phase != ""
-		p.Settled = p.Exported && (p.NodeName.Value != "" || phase != corev1.PodPending)
+		p.AllScheduled = p.Exported && (p.NodeName.Value != "" || phase != corev1.PodPending)
 	case Job, CronJob:
-		p.Ends, p.Settled = true, status.Get("completionTime").IsSet() || slices.ContainsFunc(status.Get("conditions").Items(), hasFailed)
+		p.Ends, p.AllScheduled = true, status.Get("completionTime").IsSet() || slices.ContainsFunc(status.Get("conditions").Items(), hasFailed)
 	case ReplicaSet:
 		_, _, owned := Controller(o)
-		p.Settled = p.Idle && owned // a past revision
+		p.AllScheduled = p.Idle && owned // a past revision
 	case Deployment:
 		p.SurgesFirst = surgesFirst(spec.Get("strategy"), replicas)
 	case DaemonSet:

@@ -30,7 +30,7 @@ type operator struct {
 	implied bool
 	when    condition
 	// These hold if PodSet's fields of the same names are true.
-	idle, settled, perNode condition
+	idle, allScheduled, perNode condition
 
 	// replicas counts the pods of each of shards. Left out, it is defaultReplicas, or unknown.
 	replicas, shards string
@@ -159,7 +159,7 @@ func (row *operator) count(s scope, p *PodSet) {
 	}
 	is := func(c condition) bool { return c != "" && s.holds(c) }
 	p.Replicas, p.Idle = max(replicas, 0), known && replicas == 0 || is(row.idle)
-	p.Settled, p.PerNode = is(row.settled), is(row.perNode)
+	p.AllScheduled, p.PerNode = is(row.allScheduled), is(row.perNode)
 	if p.PerNode {
 		p.Replicas, p.AddedTolerations = 0, daemonTolerations
 		return

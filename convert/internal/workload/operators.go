@@ -194,7 +194,7 @@ func cephDaemon(name string, when condition, claims ...claimField) operator {
 
 var workflow = operator{
 	part: "template", each: "spec.templates[]", when: "container or script or containerSet or resource or data",
-	settled: "status.finishedAt", idle: "spec.suspend=true",
+	allScheduled: "status.finishedAt", idle: "spec.suspend=true",
 	layers: []layer{podFields("."), podFields("spec.templateDefaults"), podFields("spec")},
 	doubt:  "podSpecPatch may change it", doubted: "podSpecPatch or spec.podSpecPatch or spec.templateDefaults.podSpecPatch",
 	resources: "container.resources",
@@ -217,16 +217,16 @@ var pipelineRun = kind("tekton.dev", "PipelineRun")
 // Of two layers that differ in name only, the second is that of v1beta1.
 var tekton = []operator{
 	{
-		kind: kind(pipelineRun.Group, "TaskRun"), settled: "status.completionTime", layers: []layer{podFields("podTemplate")},
+		kind: kind(pipelineRun.Group, "TaskRun"), allScheduled: "status.completionTime", layers: []layer{podFields("podTemplate")},
 		claims: []claimField{{each: "workspaces[]", template: "volumeClaimTemplate", name: "{name}"}},
 	},
 	{
-		kind: pipelineRun, settled: "status.completionTime", layers: []layer{podFields("taskRunTemplate.podTemplate"), podFields("podTemplate")},
+		kind: pipelineRun, allScheduled: "status.completionTime", layers: []layer{podFields("taskRunTemplate.podTemplate"), podFields("podTemplate")},
 		// A task that is placed elsewhere may be the only one to use a workspace.
 		claims: []claimField{{each: "workspaces[]", when: "!spec.taskRunSpecs[]", template: "volumeClaimTemplate", name: "{name}"}},
 	},
 	{
-		kind: pipelineRun, part: "task", each: "spec.taskRunSpecs[]", name: "pipelineTaskName", when: "podTemplate or taskPodTemplate", settled: "status.completionTime",
+		kind: pipelineRun, part: "task", each: "spec.taskRunSpecs[]", name: "pipelineTaskName", when: "podTemplate or taskPodTemplate", allScheduled: "status.completionTime",
 		layers: []layer{podFields("podTemplate"), podFields("taskPodTemplate"), podFields("spec.taskRunTemplate.podTemplate"), podFields("spec.podTemplate")},
 	},
 }
@@ -251,7 +251,7 @@ var spark = slices.Concat(
 
 func sparkRole(part, at string) operator {
 	return operator{
-		part: part, each: at, settled: "status.terminationTime",
+		part: part, each: at, allScheduled: "status.terminationTime",
 		layers:  []layer{podFields("."), {at: "spec", selector: "spec.nodeSelector"}, podTemplate("template")},
 		inherit: mergesSelector | addsTolerations,
 		amend:   func(p *PodSet) { p.Resources.Doubt = "Spark sets the requests of its own container" },
@@ -277,7 +277,7 @@ var serving = slices.Concat(
 				{each: "dataVolumeTemplates[]", name: "{.metadata.name}", spec: ".spec.storage"},
 			},
 		},
-		{kind: kind("kubevirt.io", "VirtualMachineInstance"), defaultReplicas: 1, settled: "status.nodeName", layers: []layer{podFields(".")}, volumes: "volumes"},
+		{kind: kind("kubevirt.io", "VirtualMachineInstance"), defaultReplicas: 1, allScheduled: "status.nodeName", layers: []layer{podFields(".")}, volumes: "volumes"},
 	},
 	as(kind("serving.kserve.io", "ServingRuntime"), "spec", servingRuntime),
 	as(kind("serving.kserve.io", "ClusterServingRuntime"), "spec", servingRuntime),

@@ -30,9 +30,9 @@ type PodSet struct {
 
 	// Replicas is how many run at once, or 0 if that is not known.
 	Replicas int64
-	// Idle means that none is wanted at present, and Settled that an export
+	// Idle means that none is wanted at present, and AllScheduled that an export
 	// shows none left to schedule.
-	Idle, Settled bool
+	Idle, AllScheduled bool
 	// Exported means that the object is a Pod as a cluster has it, after admission.
 	Exported bool
 	// Ends means that the pods run to completion.
@@ -80,7 +80,7 @@ type PodSet struct {
 }
 
 // A Field is a value and the place where it is written or would be, so that a
-// rule can blame it or edit it.
+// rule can point at it or edit it.
 type Field[T any] struct {
 	Value  T
 	Object *manifest.Object

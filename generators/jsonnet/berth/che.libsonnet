@@ -74,8 +74,8 @@ local moveProperty(cluster, field, layout, prefer) =
     else if properties.isUnfilled(text) then stays('its value is filled in later')
     else if properties.isReferredTo(cluster, own) then stays('another value refers to it')
     else settle(cluster, paths, s.variable, field.read(text, s.variable), field, to, prefer);
-  local warn(result, slip) = std.trace('berth: Che does not know %s; the name is spelt %s' % [slip.variable, field.variable], result);
-  std.foldl(warn, [slip for slip in all if properties.misspells(slip, field.variable)], moved);
+  local warn(result, typo) = std.trace('berth: Che does not know %s; the name is spelt %s' % [typo.variable, field.variable], result);
+  std.foldl(warn, [typo for typo in all if properties.misspells(typo, field.variable)], moved);
 
 // The setters follow k8s-libsonnet: withX replaces, withXMixin merges or appends.
 local setters(layout) = {

@@ -80,17 +80,17 @@ func admissionOf(ns *manifest.Object) (all string) {
 	return all
 }
 
-type placingNamespaces struct{}
+type namespacesWithSelector struct{}
 
 // inOwnNamespaces returns the workspaces again for the user namespaces that
 // place pods themselves, once for all that do so alike.
 func inOwnNamespaces(x *rule.Index, workspaces *workload.PodSet) (sets []*workload.PodSet) {
-	placing := rule.Cached(x, placingNamespaces{}, func() []*manifest.Object {
+	withSelector := rule.Cached(x, namespacesWithSelector{}, func() []*manifest.Object {
 		return slices.DeleteFunc(slices.Clone(x.All(rule.Namespace)), func(ns *manifest.Object) bool { return !IsUserNamespace(ns) || admissionOf(ns) == "" })
 	})
 	var groups [][]*manifest.Object
 	groupOf := map[string]int{}
-	for _, ns := range placing {
+	for _, ns := range withSelector {
 		if found, _ := x.Find(workspaces.Object, rule.Namespace, "", ns.Name); found != ns || ClusterOf(x, ns).Object != workspaces.Object {
 			continue
 		}

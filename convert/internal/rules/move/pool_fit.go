@@ -34,7 +34,7 @@ func PoolFit(opts PoolOptions, readers workload.Readers) rule.Rule {
 				return
 			}
 			for _, pods := range s.PodSets(o) {
-				if pool := plan.newPool(pods); pool != nil && !pods.Settled {
+				if pool := plan.newPool(pods); pool != nil && !pods.AllScheduled {
 					a := arrival{p, s, pods, *pool, plan.tolerations}
 					a.checkTaints()
 					a.checkVolumes()
@@ -96,7 +96,7 @@ func (a arrival) finding(actual *schedule.Fit, mayBeUnused bool) rule.Finding {
 	if a.pool.Object == f.Object {
 		f.At = a.pool.At
 	}
-	if actual.Stranded && actual.Diagnose().Doubt == "" && !actual.Idle && !mayBeUnused {
+	if actual.Unschedulable && actual.Diagnose().Doubt == "" && !actual.Idle && !mayBeUnused {
 		f.Severity = rule.Error
 	}
 	return f
@@ -106,7 +106,7 @@ func (a arrival) describePool() string { return cluster.NewSelector(a.pool).Desc
 
 func (a arrival) checkTaints() {
 	onPool, wanted := withOnly(a.fits(true, false)[0], nil), withOnly(a.fits(true, true)[0], nil)
-	if !onPool.Stranded || wanted.Stranded || a.pods.Tolerations.At == nil {
+	if !onPool.Unschedulable || wanted.Unschedulable || a.pods.Tolerations.At == nil {
 		return
 	}
 	var flags []string
@@ -126,7 +126,7 @@ func (a arrival) checkTaints() {
 	if allGiven {
 		f.Advice = "add the toleration by hand: --tolerate does not reach these pods, as when an overlay had already sent them to that pool"
 	}
-	if actual.Stranded {
+	if actual.Unschedulable {
 		f.Causes = []rule.Cause{actual.Cause()}
 	}
 	a.pass.Report(f)
@@ -134,13 +134,13 @@ func (a arrival) checkTaints() {
 
 func (a arrival) checkVolumes() {
 	onPool, actual := a.fits(true, true), a.fits(false, true)
-	if withOnly(onPool[0], nil).Stranded {
+	if withOnly(onPool[0], nil).Unschedulable {
 		return // there is no such pool, which placement reports
 	}
 	var seen []cluster.ClaimName
 	for i, fit := range onPool {
 		for k, m := range fit.Claims {
-			if !m.Bound || slices.Contains(seen, m.Name) || !withOnly(fit, m).Stranded {
+			if !m.Bound || slices.Contains(seen, m.Name) || !withOnly(fit, m).Unschedulable {
 				continue
 			}
 			if m.Shared {
@@ -163,7 +163,7 @@ func (a arrival) reportVolume(fit *schedule.Fit, m *schedule.Mount) {
 	}
 	f.Causes = []rule.Cause{volume}
 	switch {
-	case !alone.Stranded:
+	case !alone.Unschedulable:
 		f.Advice = "its pod stays on the other nodes that it allows; " + f.Advice
 	case m.Shared:
 		f.Causes = append(f.Causes, alone.Cause())

@@ -209,9 +209,9 @@ func (m labelMove) rewriteTerms(terms []term, weighted bool) (result []term, mov
 		made, asksNew := m.rewrite(t)
 		own[i], twins[i], changed[i] = made[0], made[1:], asksNew && !made[0].equal(t)
 	}
-	rivals := own
+	existing := own
 	if weighted { // only a twin from an earlier run counts
-		rivals = terms
+		existing = terms
 	}
 	for i, t := range own {
 		// Two weights for the same nodes add up, so a weighted term stays.
@@ -221,7 +221,7 @@ func (m labelMove) rewriteTerms(terms []term, weighted bool) (result []term, mov
 		}
 		for _, twin := range twins[i] {
 			isThere := func(other term) bool { return m.standsFor(other, twin, weighted) }
-			if !slices.ContainsFunc(rivals, isThere) {
+			if !slices.ContainsFunc(existing, isThere) {
 				result, moved = append(result, twin), true
 			}
 		}

@@ -97,7 +97,7 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 		return
 	}
 	c.judged(where, d.text.String()+" "+p.NodeAffinity[0].At.String(), f)
-	if !f.Stranded {
+	if !f.Unschedulable {
 		return
 	}
 	diagnosis := f.Diagnose()
@@ -119,7 +119,7 @@ func (c checker) whyNotByShape(d document, f *schedule.Fit) string {
 		return "it has what no label can be, such as a pattern"
 	case isSwitchedOff(d.Object, f.At):
 		return "it is in a block with enabled: false"
-	case f.Aimless:
+	case f.TargetsNoPool:
 		return aimsAtNoPool
 	case c.Candidates(d.owner) == nil:
 		return "there are no Nodes or pools to hold it against; give them with --with"

@@ -41,7 +41,7 @@ func listCandidates(c *cluster.Candidates) *[]rule.Candidate {
 
 // coverPods records what the rule could make of one set.
 func (c checker) coverPods(f *schedule.Fit) {
-	if f.Settled {
+	if f.AllScheduled {
 		if len(f.NodeAffinity) > 0 {
 			c.notJudged(f.Object, f.At, "the export shows no pod left to schedule")
 		}
@@ -53,7 +53,7 @@ func (c checker) coverPods(f *schedule.Fit) {
 			c.notJudged(a.Object, a.At, hasPlaceholder)
 		}
 	}
-	if f.Aimless && len(f.NodeAffinity) > 0 {
+	if f.TargetsNoPool && len(f.NodeAffinity) > 0 {
 		if a := f.NodeAffinity[0]; !a.Unknown && c.pass.IsSubject(a.Object) {
 			c.notJudged(a.Object, a.At, aimsAtNoPool)
 		}
@@ -71,7 +71,7 @@ type fieldsRead struct {
 }
 
 // noteRead records the fields behind the fits of o, which may be those of other objects.
-func (s *survey) noteRead(o *manifest.Object) {
+func (s *clusterState) noteRead(o *manifest.Object) {
 	fits := slices.Concat(s.FitsOf(o)...)
 	s.read.mutex.Lock()
 	defer s.read.mutex.Unlock()
@@ -103,12 +103,12 @@ func (r *fieldsRead) has(o *manifest.Object, at manifest.Path) bool {
 }
 
 // checkTheRest goes through the placement that no set of pods has accounted for.
-func (s *survey) checkTheRest(p *rule.Pass) {
+func (s *clusterState) checkTheRest(p *rule.Pass) {
 	mayHavePlaces := workload.MayHavePlaces(p.Index)
 	isDue := func(o *manifest.Object) bool { return p.IsDue(o) && o.Kind != rule.CRD && mayHavePlaces(o) }
 	objects := slices.Concat(p.Where(isDue), slices.DeleteFunc(slices.Clone(p.Values()), func(o *manifest.Object) bool { return !isDue(o) }))
 	p.Each(objects, func(p *rule.Pass, o *manifest.Object) {
-		c, found := checker{survey: s, pass: p}, workload.Search(o)
+		c, found := checker{clusterState: s, pass: p}, workload.Search(o)
 		if o.IsStandIn() {
 			c.tracePatches(o, found.Places)
 		}

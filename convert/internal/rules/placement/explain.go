@@ -15,9 +15,9 @@ type Table struct {
 	Pods    string
 	Columns []Column
 	Rows    []Row
-	// Stranded means that every node is excluded or, with no Nodes, that any would be.
-	Stranded bool
-	// Doubt says why the pods are not Stranded, although every row is excluded.
+	// Unschedulable means that every node is excluded or, with no Nodes, that any would be.
+	Unschedulable bool
+	// Doubt says why the pods are not Unschedulable, although every row is excluded.
 	Doubt string
 }
 
@@ -40,13 +40,13 @@ type Row struct {
 // Explain returns a table for each distinct set of pods that o leads to, and
 // what the rule has to say of them.
 func Explain(index *rule.Index, readers workload.Readers, o *manifest.Object) (tables []Table, findings []rule.Finding) {
-	s := newSurvey(index, readers)
+	s := newClusterState(index, readers)
 	only := rule.Rule{ID: id, Run: func(p *rule.Pass) {
 		for _, fits := range s.FitsOf(o) {
 			for _, note := range fits[0].Notes {
 				p.Report(note)
 			}
-			checker{survey: s, pass: p, alone: true}.checkPods(fits)
+			checker{clusterState: s, pass: p, alone: true}.checkPods(fits)
 			for _, f := range fits {
 				tables = append(tables, s.table(f))
 			}
@@ -56,15 +56,15 @@ func Explain(index *rule.Index, readers workload.Readers, o *manifest.Object) (t
 	return tables, findings
 }
 
-func (s *survey) table(f *schedule.Fit) Table {
-	t := Table{Pods: f.Subject(), Stranded: f.Stranded}
+func (s *clusterState) table(f *schedule.Fit) Table {
+	t := Table{Pods: f.Subject(), Unschedulable: f.Unschedulable}
 	if c := s.Candidates(f.Object); c != nil {
 		for i := range c.Len() {
 			t.Rows = append(t.Rows, Row{Node: c.Name(i), Pool: c.Pool(i) != nil})
 		}
 	}
 	if faults := s.faultsOf(f.PodSet); faults != nil {
-		t.Stranded = true
+		t.Unschedulable = true
 		for _, fault := range faults {
 			column := Column{Title: "invalid value", Text: fault.Message, Object: fault.Object, At: fault.At}
 			if text, refused := strings.CutPrefix(fault.Message, "the API server "); refused {
@@ -77,9 +77,9 @@ func (s *survey) table(f *schedule.Fit) Table {
 	for _, c := range f.Columns() {
 		t.add(Column{c.Title, c.Text, c.Object, c.At, c.Unknown}, c.Cells)
 	}
-	if f.Stranded {
+	if f.Unschedulable {
 		t.Doubt = f.Diagnose().Doubt
-		t.Stranded = t.Doubt == ""
+		t.Unschedulable = t.Doubt == ""
 	}
 	return t
 }

@@ -120,7 +120,7 @@ func TestRoom(t *testing.T) {
 		{"another protocol", app("DaemonSet", "d", "", port("")) + app("DaemonSet", "e", "", port("protocol: UDP")), small, nil},
 		{"daemons on different nodes", app("DaemonSet", "d", "", port("")+", "+selects(zone+": a")) + app("DaemonSet", "e", "", port("")+", "+selects(zone+": b")), small, nil},
 		{"a port for each of two", pod("p", port("")) + pod("q", port("")), small, nil},
-		{"rivals with no Nodes", app("DaemonSet", "d", "", port("")) + app("DaemonSet", "e", "", port("")), "", nil},
+		{"a conflict with no Nodes", app("DaemonSet", "d", "", port("")) + app("DaemonSet", "e", "", port("")), "", nil},
 		{"anti-affinity against a daemon", app("DaemonSet", "d", "", "") + pod("p", apart(host, ownPods)), small, []string{"warning: Pod p…DaemonSet d"}},
 		{"affinity by a label that nodes lack", pod("p", strings.Replace(together, host, "rack", 1)), small, []string{"error…pod affinity…no node has the label rack"}},
 		{"affinity to pods elsewhere", app("Deployment", "d", "", selects(zone+": a")) + follower, small, []string{"warning: Deployment follower…Deployment d…no node in common"}},
@@ -228,7 +228,7 @@ func TestShapes(t *testing.T) {
 		{"a list for a map", pod("p", "nodeSelector: [pool=a]"), "", []string{"error…nodeSelector is a list, not a map"}},
 		{"a map for a list", pod("p", "tolerations: {key: a}"), "", []string{"error…tolerations is a map, not a list"}},
 		{"tolerations inside the affinity", pod("p", "affinity: {tolerations: [{key: a}]}"), "", []string{"error…move it to spec.tolerations"}},
-		{"a slip deep inside", pod("p", strings.Replace(requires("{key: k, operator: Exists}"), "matchExpressions", "matchExpression", 1)), nodes, []string{"error…did you mean matchExpressions?"}},
+		{"a typo deep inside", pod("p", strings.Replace(requires("{key: k, operator: Exists}"), "matchExpressions", "matchExpression", 1)), nodes, []string{"error…did you mean matchExpressions?"}},
 		{"in a CronJob", object("batch/v1", "CronJob", "c", "spec: {jobTemplate: {spec: {nodeSelector: {pool: a}, template: {spec: {}}}}}"), "", []string{"error…move it to spec.jobTemplate.spec.template.spec.nodeSelector"}},
 		{"a spread with no skew", pod("p", "topologySpreadConstraints: [{topologyKey: k, whenUnsatisfiable: DoNotSchedule}]"), "", []string{"error…maxSkew"}},
 		{"a value with Exists", pod("p", "tolerations: [{key: k, operator: Exists, value: v}]"), "", []string{"error…Exists takes no value"}},
@@ -241,7 +241,7 @@ func TestShapes(t *testing.T) {
 	})
 }
 
-func TestRequestsBlameTheLargestContainer(t *testing.T) {
+func TestRequestsPointAtTheLargestContainer(t *testing.T) {
 	x := index(t, map[string]string{
 		"in.yaml":   pod("p", "containers: [{resources: {requests: {cpu: 1m}}}, {resources: {limits: {cpu: 9}}}]"),
 		"with.yaml": sizedNode("a", "", "", "cpu: 4"),

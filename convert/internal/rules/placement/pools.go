@@ -8,7 +8,7 @@ import (
 
 // checkPools reports the pools that are malformed. One that is only given for
 // reference gets a warning, since no pod can be held against it.
-func (s *survey) checkPools(p *rule.Pass) {
+func (s *clusterState) checkPools(p *rule.Pass) {
 	for _, o := range p.All(cluster.PoolKinds...) {
 		isReference := o.File.Role == manifest.Context && p.JudgesAll()
 		if !isReference && !p.IsSubject(o) {

@@ -46,7 +46,7 @@ func TestWhatAPoolCanMake(t *testing.T) {
 		{"its provider's label", pod("p", selects("eks.amazonaws.com/instance-family: g5, topology.ebs.csi.aws.com/zone: a")), auto, nil},
 		{"Karpenter's label on Auto Mode", pod("p", selects("karpenter.k8s.aws/instance-family: g5")), auto, []string{"error"}},
 		{"a node group's label on Karpenter", pod("p", selects("eks.amazonaws.com/capacityType: SPOT")), aws(""), []string{"error"}},
-		{"a slip in a well-known key", pod("p", selects(zone+"s: a")), aws(""), []string{"warning"}},
+		{"a typo in a well-known key", pod("p", selects(zone+"s: a")), aws(""), []string{"warning"}},
 		{"a value that no node has", pod("p", selects("karpenter.sh/capacity-type: SPOT")), aws(""), []string{"error…did you mean spot?"}},
 		{"the same, aimed at the pool", pod("p", selects("karpenter.sh/nodepool: p, karpenter.sh/capacity-type: SPOT")), aws(""), []string{"error…did you mean spot?"}},
 		{"an architecture's other name", pod("p", selects("kubernetes.io/arch: x86_64")), aws(""), []string{"error…one of amd64"}},
@@ -99,9 +99,9 @@ func TestHints(t *testing.T) {
 	gke := node("n", "cloud.google.com/gke-nodepool: main, "+zone+": us-east1-b", "")
 	runCases(t, []ruleCase{
 		{"a key with the same prefix", pod("p", selects("cloud.google.com/gke-spot: a")), gke, []string{"gke-spot; label a node"}},
-		{"a slip after it", pod("p", selects("cloud.google.com/gke-nodpool: a")), gke, []string{"did you mean cloud.google.com/gke-nodepool?"}},
+		{"a typo after it", pod("p", selects("cloud.google.com/gke-nodpool: a")), gke, []string{"did you mean cloud.google.com/gke-nodepool?"}},
 		{"the next zone", pod("p", selects(zone+": us-east1-c")), gke, []string{"(nodes have us-east1-b); add such a node"}},
-		{"a slip in a zone", pod("p", selects(zone+": us-east-1b")), gke, []string{"did you mean us-east1-b?"}},
+		{"a typo in a zone", pod("p", selects(zone+": us-east-1b")), gke, []string{"did you mean us-east1-b?"}},
 		{"a pool's name", pod("p", selects("cloud.google.com/gke-nodepool: batch")), gke, []string{"add that pool"}},
 	})
 }

@@ -65,7 +65,7 @@ func (c checker) checkDaemons(f *schedule.Fit) bool {
 	}
 	filter, pending := f.PendingDaemons()
 	if filter != nil {
-		o, at := c.blame(f, filter.Source())
+		o, at := c.locate(f, filter.Source())
 		c.warnListing(f.Candidates.Objects(pending), o, at,
 			fmt.Sprintf("it makes pods for %s that stay Pending: %d %s", rule.List(f.Candidates.Names(pending)), pending.Count(), filter.Reason(f.Candidates, pending)),
 			"the controller picks nodes by the template's selector, affinity and tolerations alone; leave those nodes out there, or change "+filter.Source().Title)

@@ -28,8 +28,8 @@ func Rule(readers workload.Readers) rule.Rule {
 	}
 }
 
-// A survey is what all objects of one run share. It is safe for concurrent use.
-type survey struct {
+// A clusterState is what all objects of one run share. It is safe for concurrent use.
+type clusterState struct {
 	*schedule.Scheduler
 	// users returns the workloads that mount each claim.
 	users func() map[*manifest.Object][]*manifest.Object
@@ -41,8 +41,8 @@ type survey struct {
 	against rule.Memo[*cluster.Candidates, *[]rule.Candidate]
 }
 
-func newSurvey(index *rule.Index, readers workload.Readers) *survey {
-	s := &survey{Scheduler: schedule.New(index, readers)}
+func newClusterState(index *rule.Index, readers workload.Readers) *clusterState {
+	s := &clusterState{Scheduler: schedule.New(index, readers)}
 	s.read.paths, s.read.makesPods = map[*manifest.Object][]manifest.Path{}, map[*manifest.Object]bool{}
 	s.users, s.pending = sync.OnceValue(s.findUsers), sync.OnceValue(s.findPending)
 	return s
@@ -50,7 +50,7 @@ func newSurvey(index *rule.Index, readers workload.Readers) *survey {
 
 // A checker reports on one object.
 type checker struct {
-	*survey
+	*clusterState
 	pass *rule.Pass
 	// alone is set if no other object is judged.
 	alone bool
@@ -75,10 +75,10 @@ func (c checker) warnListing(related []*manifest.Object, o *manifest.Object, at 
 
 func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 	subjects := p.Objects(kinds...)
-	s := newSurvey(p.Index, readers)
+	s := newClusterState(p.Index, readers)
 	s.checkPools(p)
 	p.Each(subjects, func(p *rule.Pass, o *manifest.Object) {
-		switch c := (checker{survey: s, pass: p}); {
+		switch c := (checker{clusterState: s, pass: p}); {
 		case o.Kind == rule.StorageClass:
 			c.checkClass(s.Class(o))
 		case o.Kind == rule.PersistentVolumeClaim:
@@ -86,7 +86,7 @@ func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 		case !c.coveredByOwner(o):
 			for _, fits := range s.FitsOf(o) {
 				c.coverPods(fits[0])
-				if !fits[0].Settled {
+				if !fits[0].AllScheduled {
 					c.checkPods(fits)
 				}
 			}
@@ -99,7 +99,7 @@ func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 
 // checkPods judges the fits of one set.
 func (c checker) checkPods(fits []*schedule.Fit) {
-	if !c.checkValid(fits[0]) || !c.checkStranded(fits) {
+	if !c.checkValid(fits[0]) || !c.checkUnschedulable(fits) {
 		return
 	}
 	if fits[0].Idle {

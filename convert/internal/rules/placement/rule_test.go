@@ -118,8 +118,8 @@ var (
 func TestRule(t *testing.T) {
 	runCases(t, []ruleCase{
 		{"no Nodes, nothing that needs them", pod("p", "nodeSelector: {pool: none}"), "", nil},
-		{"a slip in a value", pod("p", "nodeSelector: {pool: biulds}"), nodes, []string{"error…0/4 nodes are available: 1 cordoned, 1 with an untolerated taint…2 excluded by nodeSelector (pool=biulds)…did you mean builds?"}},
-		{"a slip in a key", pod("p", "nodeSelector: {pol: builds}"), nodes, []string{"error…did you mean pool?"}},
+		{"a typo in a value", pod("p", "nodeSelector: {pool: biulds}"), nodes, []string{"error…0/4 nodes are available: 1 cordoned, 1 with an untolerated taint…2 excluded by nodeSelector (pool=biulds)…did you mean builds?"}},
+		{"a typo in a key", pod("p", "nodeSelector: {pol: builds}"), nodes, []string{"error…did you mean pool?"}},
 		{"a cordon", pod("p", "nodeSelector: {pool: old}"), nodes, []string{"error…uncordon old1"}},
 		{"a taint", pod("p", "nodeSelector: {pool: gpu}"), nodes, []string{"error…{key: example.com/gpu, operator: Exists, effect: NoSchedule}"}},
 		{"a GPU request tolerates its taint", pod("p", "nodeSelector: {pool: gpu}, containers: [{resources: {limits: {example.com/gpu: 1}}}]"), nodes, nil},

@@ -18,7 +18,7 @@ const maxCompared = 100
 
 // findUsers returns the workloads that mount each claim. The pods of a workload
 // are not users beside it.
-func (s *survey) findUsers() map[*manifest.Object][]*manifest.Object {
+func (s *clusterState) findUsers() map[*manifest.Object][]*manifest.Object {
 	users := map[*manifest.Object][]*manifest.Object{}
 	for _, o := range s.Where(func(o *manifest.Object) bool { return o.MayMention("claimName") }, workload.Kinds...) {
 		kind, _, _ := workload.Controller(o)
@@ -28,7 +28,7 @@ func (s *survey) findUsers() map[*manifest.Object][]*manifest.Object {
 		for _, fits := range s.FitsOf(o) {
 			for _, m := range fits[0].Claims {
 				known := users[m.PVC]
-				if m.Shared && m.PVC != nil && !fits[0].Settled && (len(known) == 0 || known[len(known)-1] != o) {
+				if m.Shared && m.PVC != nil && !fits[0].AllScheduled && (len(known) == 0 || known[len(known)-1] != o) {
 					users[m.PVC] = append(known, o)
 				}
 			}
@@ -51,7 +51,7 @@ func (c checker) partners(f *schedule.Fit, claim *manifest.Object) (partners []*
 			continue
 		}
 		theirs := c.FitsOf(user)[0][0]
-		if theirs.Idle || theirs.Stranded {
+		if theirs.Idle || theirs.Unschedulable {
 			continue
 		}
 		if i < position && c.reportsOn(user) && c.Sees(user, f.Object) {

@@ -40,7 +40,7 @@ func (r *refusals) refuse(at manifest.Path, cause, advice string) {
 	r.faults = append(r.faults, *refusal(r.o, at, cause, advice))
 }
 
-func (s *survey) faultsOf(p *workload.PodSet) []rule.Finding {
+func (s *clusterState) faultsOf(p *workload.PodSet) []rule.Finding {
 	if p.Fault != nil {
 		return []rule.Finding{*p.Fault}
 	}
@@ -65,7 +65,7 @@ func (s *survey) faultsOf(p *workload.PodSet) []rule.Finding {
 }
 
 // whyInvalid says why the API server refuses required terms. It validates each distinct requirement once.
-func (s *survey) whyInvalid(terms []corev1.NodeSelectorTerm) (why string) {
+func (s *clusterState) whyInvalid(terms []corev1.NodeSelectorTerm) (why string) {
 	check := func(r corev1.NodeSelectorRequirement, key string, alone corev1.NodeSelectorTerm) {
 		if why == "" && !workload.HasPlaceholder(r) {
 			why = s.invalid.Get(key+cluster.RequirementKey(r), func() string { return reason(generators.ValidateTerm(alone)) })

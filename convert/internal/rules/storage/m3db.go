@@ -19,7 +19,7 @@ var cloudZone = regexp.MustCompile(`^[a-z]+(-[a-z]+)*-(north|south|east|west|cen
 var isolationGroups = manifest.Path{"spec", "isolationGroups"}
 
 // checkGroupOrder only warns, as a cluster that has all its StatefulSets works until it loses one.
-func (s *survey) checkGroupOrder(o *manifest.Object) {
+func (s *splitter) checkGroupOrder(o *manifest.Object) {
 	names := workload.M3DBGroupNames(o)
 	first, instead := workload.FirstOutOfOrder(names)
 	if first < 0 {
@@ -34,7 +34,7 @@ func (s *survey) checkGroupOrder(o *manifest.Object) {
 }
 
 // checkM3DB reports the settings of an M3DBCluster that do less than they seem to.
-func (s *survey) checkM3DB(o *manifest.Object) {
+func (s *splitter) checkM3DB(o *manifest.Object) {
 	s.checkGroupOrder(o)
 	var unpinned []string
 	var at manifest.Path
@@ -68,7 +68,7 @@ func (s *survey) checkM3DB(o *manifest.Object) {
 }
 
 // checkOwnKey warns of groups that are pinned by a key of their class which berth does not take for its zone.
-func (s *survey) checkOwnKey(groups []*workload.PodSet) {
+func (s *splitter) checkOwnKey(groups []*workload.PodSet) {
 	for _, g := range groups {
 		for _, claim := range g.Templates {
 			found, _ := s.scheduler.ClassOf(claim)
@@ -91,7 +91,7 @@ func (s *survey) checkOwnKey(groups []*workload.PodSet) {
 }
 
 // strayKey returns a key, other than the zone's, by which c may put a volume where g cannot run.
-func (s *survey) strayKey(c *class, g *workload.PodSet) string {
+func (s *splitter) strayKey(c *class, g *workload.PodSet) string {
 	if _, pinned := schedule.ListedZones(g.NodeAffinity, c.Driver, s.Key); pinned || c.wait || !c.Immediate || generators.CheckZonal(c.Typed) != nil {
 		return ""
 	}
@@ -106,7 +106,7 @@ func (s *survey) strayKey(c *class, g *workload.PodSet) string {
 	return ""
 }
 
-func (s *survey) isZone(g *workload.PodSet) bool {
+func (s *splitter) isZone(g *workload.PodSet) bool {
 	if cloudZone.MatchString(g.Name) || slices.Contains(s.Zones, g.Name) {
 		return true
 	}
@@ -117,7 +117,7 @@ func (s *survey) isZone(g *workload.PodSet) bool {
 }
 
 // noteAbsentClass explains why groups in different zones keep one class.
-func (s *survey) noteAbsentClass(o *manifest.Object) {
+func (s *splitter) noteAbsentClass(o *manifest.Object) {
 	first := map[string]use{}
 	for _, u := range s.scheduler.ZonalClaims(o, s.Key) {
 		if u.Class != nil || u.Doubts != nil || u.Claim.Class == "" && !u.Claim.Default {

@@ -25,7 +25,7 @@ var (
 )
 
 // splitClass copies c for each zone and points the groups of uses at the copies, in one fix.
-func (s *survey) splitClass(c *class, uses []use) {
+func (s *splitter) splitClass(c *class, uses []use) {
 	copies, refusal := s.copiesOf(c, uses)
 	if refusal != nil {
 		s.Report(*refusal)
@@ -75,7 +75,7 @@ func (s *survey) splitClass(c *class, uses []use) {
 	}
 }
 
-func (s *survey) copiesOf(c *class, uses []use) ([]*storagev1.StorageClass, *rule.Finding) {
+func (s *splitter) copiesOf(c *class, uses []use) ([]*storagev1.StorageClass, *rule.Finding) {
 	opts := s.ZoneOptions
 	// Only the pods can show that a storage zone is a zone of the nodes too.
 	if len(opts.Zones) == 0 && (c.zones == nil || c.StorageZone() != "") {
@@ -130,7 +130,7 @@ func (s *survey) copiesOf(c *class, uses []use) ([]*storagev1.StorageClass, *rul
 }
 
 // checkCSINodes holds the copies against the keys that the cluster's driver reports, if those are given.
-func (s *survey) checkCSINodes(c *class, copies []*storagev1.StorageClass) error {
+func (s *splitter) checkCSINodes(c *class, copies []*storagev1.StorageClass) error {
 	reported, p := s.scheduler.ReportedKeys(c.Class), c.Driver
 	if reported == nil {
 		return nil
@@ -158,7 +158,7 @@ func (s *survey) checkCSINodes(c *class, copies []*storagev1.StorageClass) error
 
 // zonesInUse returns the zones of the groups or, once an earlier run has moved
 // them all, those of the copies.
-func (s *survey) zonesInUse(c *class, uses []use) (zones []string) {
+func (s *splitter) zonesInUse(c *class, uses []use) (zones []string) {
 	for _, u := range uses {
 		zones = append(zones, u.Zones...)
 	}
@@ -177,7 +177,7 @@ func (s *survey) zonesInUse(c *class, uses []use) (zones []string) {
 }
 
 // lookFor reports whether the manifests already have twin, or something else under its name.
-func (s *survey) lookFor(c *class, twin *storagev1.StorageClass) (exists bool, collision *rule.Finding) {
+func (s *splitter) lookFor(c *class, twin *storagev1.StorageClass) (exists bool, collision *rule.Finding) {
 	collide := func(with, advice string) *rule.Finding {
 		return &rule.Finding{
 			Severity: rule.Error, Object: c.Object, At: metadata.Key("name"),

@@ -14,7 +14,7 @@ import (
 var bindingMode = manifest.Path{"volumeBindingMode"}
 
 // waitForConsumer makes c provision each volume where its pod was scheduled.
-func (s *survey) waitForConsumer(c *class) {
+func (s *splitter) waitForConsumer(c *class) {
 	if c.Get(bindingMode).Text() == string(storagev1.VolumeBindingWaitForFirstConsumer) {
 		return
 	}
@@ -53,7 +53,7 @@ func (s *survey) waitForConsumer(c *class) {
 }
 
 // waiting returns c as it would be if it waited, or why it then might not provision.
-func (s *survey) waiting(c *class) (*storagev1.StorageClass, error) {
+func (s *splitter) waiting(c *class) (*storagev1.StorageClass, error) {
 	reported := s.scheduler.ReportedKeys(c.Class)
 	waiting, err := generators.WaitingClass(c.Typed, reported)
 	keysUnknown := reported == nil && c.Driver.TopologyKeys == nil

@@ -35,7 +35,7 @@ func className(claim workload.Claim) string {
 }
 
 // danger goes on from the name of an Immediate class to say what it does to uses.
-func (s *survey) danger(c *class, uses []use) string {
+func (s *splitter) danger(c *class, uses []use) string {
 	const cause = "makes each volume before its pod is scheduled, so "
 	var first string
 	pods := map[[2]string]bool{}
@@ -61,7 +61,7 @@ func (s *survey) danger(c *class, uses []use) string {
 	return cause + fmt.Sprintf("%s (%d pods in all)", first, len(pods))
 }
 
-func (s *survey) describeSplit(c *class, added []string, uses []use, fix []manifest.Edit) rule.Finding {
+func (s *splitter) describeSplit(c *class, added []string, uses []use, fix []manifest.Edit) rule.Finding {
 	f := rule.Finding{Object: c.Object, At: topologies, Fix: fix}
 	if !c.Has(topologies) {
 		f.At = nil
@@ -116,7 +116,7 @@ func lacksZone(c *class, u use, zones []string) rule.Finding {
 }
 
 // warn reports the uses that keep c, once for each object.
-func (s *survey) warn(c *class, uses []use) {
+func (s *splitter) warn(c *class, uses []use) {
 	byObject := map[*manifest.Object][]use{}
 	var objects []*manifest.Object
 	// That a zone lies outside the class's regions shows only by the driver's own names for them.
@@ -149,7 +149,7 @@ func (s *survey) warn(c *class, uses []use) {
 }
 
 // waitAdvice names the flag, after whatever it would be refused without.
-func (s *survey) waitAdvice(c *class) string {
+func (s *splitter) waitAdvice(c *class) string {
 	wait := "use --wait-for-consumer " + c.Name
 	_, err := s.waiting(c)
 	if refusal, ok := errors.AsType[*generators.ProvisioningError](err); ok {
@@ -158,7 +158,7 @@ func (s *survey) waitAdvice(c *class) string {
 	return wait
 }
 
-func (s *survey) advice(c *class, u use) string {
+func (s *splitter) advice(c *class, u use) string {
 	wait := s.waitAdvice(c)
 	switch {
 	case c.File.Role != manifest.Subject:

@@ -37,7 +37,7 @@ func ZoneClasses(opts Options, readers workload.Readers) rule.Rule {
 		Consults: rule.Kinds{rule.StorageClass},
 		Copies:   classCopies,
 		Run: func(p *rule.Pass) {
-			s := newSurvey(p, opts, readers)
+			s := newSplitter(p, opts, readers)
 			if !s.checkOptions() {
 				return
 			}
@@ -46,7 +46,7 @@ func ZoneClasses(opts Options, readers workload.Readers) rule.Rule {
 			s.collectUses()
 			for _, o := range p.All(rule.StorageClass) {
 				if c := s.classes[o]; c != nil {
-					s.settle(c)
+					s.applyRemedy(c)
 				}
 			}
 			if (len(opts.Zones) > 0 || opts.Key != "") && len(opts.Split) == 0 && len(s.classes)+len(p.All(workload.M3DBCluster)) == 0 {
@@ -63,7 +63,7 @@ func ZoneClasses(opts Options, readers workload.Readers) rule.Rule {
 func Copies(opts generators.ZoneOptions, readers workload.Readers) rule.Rule {
 	r := ZoneClasses(Options{}, readers)
 	r.Run = func(p *rule.Pass) {
-		s := newSurvey(p, Options{ZoneOptions: opts}, readers)
+		s := newSplitter(p, Options{ZoneOptions: opts}, readers)
 		s.remake = true
 		if !s.checkOptions() {
 			return
@@ -84,8 +84,8 @@ func (c *class) isCopy() bool {
 	return len(c.zones) == 1 && strings.HasSuffix(c.Name, "-"+strings.ToLower(strings.ReplaceAll(c.zones[0], "_", "-")))
 }
 
-// A survey is one run of the rule.
-type survey struct {
+// A splitter is one run of the rule.
+type splitter struct {
 	*rule.Pass
 	Options
 	scheduler *schedule.Scheduler
@@ -110,11 +110,11 @@ func canRewire(u use) bool {
 	return len(u.Zones) == 1 && u.Claim.WriteAt != nil && !u.HasPlaceholder() && !u.OtherKey
 }
 
-func newSurvey(p *rule.Pass, opts Options, readers workload.Readers) *survey {
-	return &survey{Pass: p, Options: opts, scheduler: schedule.New(p.Index, readers), classes: map[*manifest.Object]*class{}, made: map[string][]*manifest.Object{}}
+func newSplitter(p *rule.Pass, opts Options, readers workload.Readers) *splitter {
+	return &splitter{Pass: p, Options: opts, scheduler: schedule.New(p.Index, readers), classes: map[*manifest.Object]*class{}, made: map[string][]*manifest.Object{}}
 }
 
-func (s *survey) class(o *manifest.Object) *class {
+func (s *splitter) class(o *manifest.Object) *class {
 	if s.classes[o] == nil {
 		c := s.scheduler.Class(o)
 		s.classes[o] = &class{Class: c, zones: generators.ClassZones(c.Typed, s.Key)}
@@ -122,7 +122,7 @@ func (s *survey) class(o *manifest.Object) *class {
 	return s.classes[o]
 }
 
-func (s *survey) checkOptions() (ok bool) {
+func (s *splitter) checkOptions() (ok bool) {
 	ok = true
 	refuse := func(message, advice string) {
 		s.Report(rule.Finding{Severity: rule.Error, Message: message, Advice: advice})
@@ -140,7 +140,7 @@ func (s *survey) checkOptions() (ok bool) {
 }
 
 // mark calls set for each class that a flag names: one for each cluster that has it.
-func (s *survey) mark(flag string, names []string, set func(*class)) {
+func (s *splitter) mark(flag string, names []string, set func(*class)) {
 	for _, name := range names {
 		var known []string
 		var given, elsewhere []*manifest.Object
@@ -171,7 +171,7 @@ func (s *survey) mark(flag string, names []string, set func(*class)) {
 	}
 }
 
-func (s *survey) missingClass(flag, name string, known []string, elsewhere []*manifest.Object) rule.Finding {
+func (s *splitter) missingClass(flag, name string, known []string, elsewhere []*manifest.Object) rule.Finding {
 	f := rule.Finding{
 		Severity: rule.Error,
 		Message:  fmt.Sprintf("%s: the input has no StorageClass %q", flag, name),
@@ -192,7 +192,7 @@ func isClassTemplate(f *manifest.File) bool {
 	return f.Form == manifest.Template && strings.Contains(f.Text, "kind: StorageClass")
 }
 
-func (s *survey) collectUses() {
+func (s *splitter) collectUses() {
 	mayHaveClaims := func(o *manifest.Object) bool {
 		return slices.Contains(workload.Operators.Kinds, o.Kind) || o.MayMention("Claim")
 	}
@@ -230,12 +230,12 @@ func (s *survey) collectUses() {
 }
 
 // hasZones reports whether all of zones are among those that the class or --zones lists.
-func (s *survey) hasZones(c *class, zones []string) bool {
+func (s *splitter) hasZones(c *class, zones []string) bool {
 	return !slices.ContainsFunc(zones, func(z string) bool { return !slices.Contains(c.zones, z) && !slices.Contains(s.Zones, z) })
 }
 
 // reportDoubt speaks up only if one of the classes in question would need a change.
-func (s *survey) reportDoubt(u use, doubts []*manifest.Object) (reported bool) {
+func (s *splitter) reportDoubt(u use, doubts []*manifest.Object) (reported bool) {
 	if !slices.ContainsFunc(doubts, func(o *manifest.Object) bool {
 		c := s.class(o)
 		return !s.Ignores(o) && (c.split && canRewire(u) || s.endangers(c, u))
@@ -265,14 +265,14 @@ func (s *survey) reportDoubt(u use, doubts []*manifest.Object) (reported bool) {
 }
 
 // endangers reports whether c may make a volume where the pods of u cannot run.
-func (s *survey) endangers(c *class, u use) bool {
+func (s *splitter) endangers(c *class, u use) bool {
 	zonal := c.zones != nil || s.Key != "" || generators.VolumeScope(c.Typed) != generators.ScopeUnknown
 	return zonal && !c.wait && c.Immediate && generators.CheckZonal(c.Typed) == nil && !u.Fits(c.zones)
 }
 
-// settle does what the flags ask of a class, or else what its M3DB groups need,
+// applyRemedy does what the flags ask of a class, or else what its M3DB groups need,
 // and warns of the uses that this leaves in danger.
-func (s *survey) settle(c *class) {
+func (s *splitter) applyRemedy(c *class) {
 	var rewire, rest []use
 	for _, u := range c.uses {
 		needed := u.Pods.Object.Kind == workload.M3DBCluster && !c.wait && c.Immediate && !u.Fits(c.zones)

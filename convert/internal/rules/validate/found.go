@@ -74,15 +74,15 @@ func holdsPlacement(n *manifest.Node) bool {
 		slices.ContainsFunc(n.Entries(), func(e manifest.Entry) bool { return isPlacementField(e.Key) || holdsPlacement(e.Value) })
 }
 
-// fieldSlips remembers which keys are placement fields, or near misses of one.
-type fieldSlips struct{ byKey rule.Memo[string, bool] }
+// typos remembers which keys are placement fields, or near misses of one.
+type typos struct{ byKey rule.Memo[string, bool] }
 
-func (s *fieldSlips) has(key string) bool {
+func (s *typos) has(key string) bool {
 	return s.byKey.Get(key, func() bool { return isPlacementField(key) || rule.Nearest(key, placementFields) != "" })
 }
 
 // areIn is holdsPlacement for misspelt fields too.
-func (s *fieldSlips) areIn(n *manifest.Node) bool {
+func (s *typos) areIn(n *manifest.Node) bool {
 	for e := range n.Members {
 		if s.has(e.Key) || s.areIn(e.Value) {
 			return true
@@ -92,7 +92,7 @@ func (s *fieldSlips) areIn(n *manifest.Node) bool {
 }
 
 // mayBeIn is areIn for YAML, a key or a JSON pointer that is not parsed.
-func (s *fieldSlips) mayBeIn(text string) bool {
+func (s *typos) mayBeIn(text string) bool {
 	const shortest, longest = 5, 40 // of what can be near a field
 	for len(text) > 0 {
 		end := 0

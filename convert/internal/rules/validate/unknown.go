@@ -13,7 +13,7 @@ import (
 )
 
 // unknown reports a field that s does not list, and returns the one that it is
-// likely a slip for, if any.
+// likely a typo for, if any.
 func (c *checker) unknown(s *jsonschema.Schema, e manifest.Entry, at manifest.Path) (meant string) {
 	if _, isKept := c.retired(c.object, at); c.crd != nil && !isClosed(s) || c.crd == nil && isKept {
 		return ""

@@ -36,7 +36,7 @@ type Options struct {
 // Schema reports wrong types, wrong values and unknown fields.
 func Schema(opts Options) rule.Rule {
 	var compiled rule.Memo[*manifest.Node, compilation]
-	var slips fieldSlips
+	var misspelt typos
 	return rule.Rule{
 		ID:      "schema",
 		Doc:     "Find wrong types and unknown fields, by the input's CRD or a built-in schema.",
@@ -44,7 +44,7 @@ func Schema(opts Options) rule.Rule {
 		Judge:   true,
 		Run: func(p *rule.Pass) {
 			crds := crdsByKind(p.Outlines(rule.CRD))
-			mayHavePlacement := p.MayHold(&slips, slips.mayBeIn)
+			mayHavePlacement := p.MayHold(&misspelt, misspelt.mayBeIn)
 			mayHaveFault := func(o *manifest.Object) bool {
 				own := crds[o.Kind]
 				return isUntyped(o) || intendedKind(o) != "" || builtIn(Type{o.Kind, o.Version()}) != nil ||
@@ -60,7 +60,7 @@ func Schema(opts Options) rule.Rule {
 				c.checkKind()
 				c.chooseCRD(crds[c.typ.Kind])
 				// A large schema takes long to compile, and most objects have nothing in scope.
-				if c.crd != nil && c.placementOnly && !o.Changed() && !slips.areIn(o.Root) {
+				if c.crd != nil && c.placementOnly && !o.Changed() && !misspelt.areIn(o.Root) {
 					return
 				}
 				if schema := c.schema(&compiled); schema != nil {

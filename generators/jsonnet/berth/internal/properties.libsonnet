@@ -59,9 +59,9 @@ local uses(value, variable) =
   inForce(settings)::
     local visible = util.unique([s for s in std.reverse(settings) if !s.deletion], function(a, b) a.variable == b.variable);
     local indirect = [s for s in visible if s.indirect];
-    local rivals = [s for s in visible if s.value != visible[0].value];
+    local conflicting = [s for s in visible if s.value != visible[0].value];
     if indirect != [] then indirect[0]
-    else if rivals != [] then util.fail(visible[0].variable, '%s names the same property, but has another value; keep one' % rivals[0].variable)
+    else if conflicting != [] then util.fail(visible[0].variable, '%s names the same property, but has another value; keep one' % conflicting[0].variable)
     else util.first(visible),
 
   remove(cluster, paths):: std.foldl(prune, std.reverse(paths), cluster),

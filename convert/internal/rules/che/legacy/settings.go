@@ -52,8 +52,8 @@ func Select(all []Setting, name string) (own Settings) {
 }
 
 // InForce returns the setting that Che sees. Only a variable of the very same
-// name hides another, so an alias with a different value is a rival.
-func (own Settings) InForce() (winner Setting, rival *Setting) {
+// name hides another, so an alias with a different value conflicts with it.
+func (own Settings) InForce() (winner Setting, conflicting *Setting) {
 	var visible []Setting
 	for _, s := range slices.Backward(own) {
 		if !s.Deletes && !slices.ContainsFunc(visible, func(v Setting) bool { return v.Variable == s.Variable }) {

@@ -53,10 +53,10 @@ func Rule(write bool) rule.Rule {
 
 // operatorAnnotations are what che-operator will write on a user namespace.
 type operatorAnnotations struct {
-	values  map[string]string // nil if they are not known
-	cluster che.Cluster       // whose they are; zero if there is none
-	rival   che.Cluster       // another that has other values, if any
-	fault   *settingFault     // of cluster
+	values      map[string]string // nil if they are not known
+	cluster     che.Cluster       // whose they are; zero if there is none
+	conflicting che.Cluster       // another that has other values, if any
+	fault       *settingFault     // of cluster
 }
 
 func annotationsOf(clusters []che.Cluster) (want operatorAnnotations) {
@@ -69,7 +69,7 @@ func annotationsOf(clusters []che.Cluster) (want operatorAnnotations) {
 		case i == 0:
 			want = operatorAnnotations{cluster: c, values: values}
 		case !maps.Equal(values, want.values):
-			return operatorAnnotations{cluster: want.cluster, rival: c}
+			return operatorAnnotations{cluster: want.cluster, conflicting: c}
 		}
 	}
 	return want
@@ -109,8 +109,8 @@ func (want operatorAnnotations) obstacle(ns *manifest.Object) rule.Finding {
 	switch {
 	case want.fault != nil:
 		return want.fault.on(want.cluster)
-	case want.rival.Object != nil:
-		f.Message = fmt.Sprintf("the annotations could come from %s in %s or from %s in %s, whose placement differs", want.cluster, want.cluster.File.Name, want.rival, want.rival.File.Name)
+	case want.conflicting.Object != nil:
+		f.Message = fmt.Sprintf("the annotations could come from %s in %s or from %s in %s, whose placement differs", want.cluster, want.cluster.File.Name, want.conflicting, want.conflicting.File.Name)
 		f.Advice = "run berth on the files of one cluster at a time"
 	default:
 		f.Message = "--annotate-namespaces has no CheCluster that is deployed with this namespace to take the values from"

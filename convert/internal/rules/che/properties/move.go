@@ -30,13 +30,13 @@ type move struct {
 }
 
 func (m *migration) migrate(own legacy.Settings) outcome {
-	s, rival := own.InForce()
+	s, conflicting := own.InForce()
 	mv := move{migration: m, Setting: s, own: own}
 	var out outcome
 	switch {
-	case rival != nil:
+	case conflicting != nil:
 		out = stays(rule.Error, "keep one of them, then run berth again",
-			"%s and %s name one property, but have different values", s.Variable, rival.Variable)
+			"%s and %s name one property, but have different values", s.Variable, conflicting.Variable)
 	case s.Indirect:
 		out = mv.leftover("its value comes from valueFrom")
 	case s.Value.IsMap() || s.Value.IsList():

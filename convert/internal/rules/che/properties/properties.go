@@ -205,9 +205,9 @@ func (m *migration) delimiter() string {
 	if own == nil || m.release.MayPrecede(legacy.DelimiterSince) {
 		return ","
 	}
-	s, rival := own.InForce()
+	s, conflicting := own.InForce()
 	text := s.Value.Text()
-	if s.Indirect || rival != nil || manifest.HasPlaceholder(text) || legacy.HasOtherVariable(text) {
+	if s.Indirect || conflicting != nil || manifest.HasPlaceholder(text) || legacy.HasOtherVariable(text) {
 		return ""
 	}
 	if text == "" || text == "NULL" {

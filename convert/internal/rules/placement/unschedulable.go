@@ -11,26 +11,26 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-// checkStranded reports the fits of one set that have no node, and returns true
+// checkUnschedulable reports the fits of one set that have no node, and returns true
 // if there are none. What strands all the pods is said once.
-func (c checker) checkStranded(fits []*schedule.Fit) bool {
+func (c checker) checkUnschedulable(fits []*schedule.Fit) bool {
 	var certain, doubtful []*schedule.Fit
 	fine := true
 	for _, f := range fits {
-		if !f.Stranded {
+		if !f.Unschedulable {
 			continue
 		}
 		fine = false
 		switch all := f.With(func(m *schedule.Mount) bool { return m.Shared }); {
 		case f.AwaitsAgent():
-		case all.Stranded && f.Which != "":
-			c.reportStranded(all)
+		case all.Unschedulable && f.Which != "":
+			c.reportUnschedulable(all)
 			return false
-		case all.Stranded:
-			c.reportStranded(f)
+		case all.Unschedulable:
+			c.reportUnschedulable(f)
 			return false
 		case f.Which == "":
-			c.reportStranded(f)
+			c.reportUnschedulable(f)
 		case f.MaybeUnused:
 			doubtful = append(doubtful, f)
 		default:
@@ -39,13 +39,13 @@ func (c checker) checkStranded(fits []*schedule.Fit) bool {
 	}
 	for _, alike := range [][]*schedule.Fit{certain, doubtful} {
 		if len(alike) > 0 {
-			c.reportStranded(alike[0], alike[1:]...)
+			c.reportUnschedulable(alike[0], alike[1:]...)
 		}
 	}
 	return fine
 }
 
-func (c checker) reportStranded(f *schedule.Fit, alike ...*schedule.Fit) {
+func (c checker) reportUnschedulable(f *schedule.Fit, alike ...*schedule.Fit) {
 	d := f.Diagnose()
 	finding := rule.Finding{Severity: rule.Error, Message: "no node can take " + f.Subject() + ": " + d.Message, Advice: d.Advice, Related: d.Related}
 	if len(alike) > 0 {
@@ -57,7 +57,7 @@ func (c checker) reportStranded(f *schedule.Fit, alike ...*schedule.Fit) {
 		finding.Message += "; the same goes for " + rule.List(names)
 	}
 	culprit := d.Culprit.Source()
-	finding.Object, finding.At = c.blame(f, culprit)
+	finding.Object, finding.At = c.locate(f, culprit)
 
 	finding.Stranded = strandedClaims(append(alike, f))
 	if finding.Stranded != nil && strings.Contains(d.Advice, "back up") {
@@ -128,8 +128,8 @@ func uncertain(advice, doubt string) string {
 	return advice + " This is not certain, as " + doubt
 }
 
-// blame returns the place that the pods' owner must edit.
-func (c checker) blame(f *schedule.Fit, culprit *schedule.Origin) (*manifest.Object, manifest.Path) {
+// locate returns the place that the pods' owner must edit.
+func (c checker) locate(f *schedule.Fit, culprit *schedule.Origin) (*manifest.Object, manifest.Path) {
 	switch {
 	case culprit.Mount != nil:
 		return f.Object, culprit.Mount.At
