@@ -28,8 +28,8 @@ type Change struct {
 	Deployer *Deployer
 	// Site is the folder of File, with a final slash, that is for one cluster, if its path has one: "clusters/east/".
 	Site string
-	// JSON is the whole object after the migration. It may hold secrets.
-	JSON []byte
+	// JSON is the whole object after the migration, and Before as it was, if it was there. Both may hold secrets.
+	JSON, Before []byte
 
 	Created bool
 	// Converted means that its apiVersion changed. Fields then has only the
@@ -155,6 +155,9 @@ func (r revision) changes(authors *authors, cfg Config) (changes []Change) {
 		}
 		if crd := crdFor(after, o, c); crd != nil && !listed[crd] && o.Wrapper == nil {
 			listed[crd], changes = true, append(changes, r.describe(crd, Change{}))
+		}
+		if old != nil {
+			c.Before = old.Root.JSON()
 		}
 		c.Unfilled, c.Wrapped = hasPlaceholder(o.Root), o.Wrapper != nil
 		authors.sign(&c, o)
