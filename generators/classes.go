@@ -40,6 +40,8 @@ var (
 		"internal.config.kubernetes.io/", "config.kubernetes.io/index",
 		"config.k8s.io/id", "kustomize.config.k8s.io/id", "internal.config.k8s.io/kpt-resource-id",
 	}
+	// New classes are v1, whatever their original is: v1beta1 has the same fields, and is no longer served.
+	classType = metav1.TypeMeta{APIVersion: storagev1.SchemeGroupVersion.String(), Kind: "StorageClass"}
 	notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
 )
 
@@ -141,6 +143,9 @@ func zoneClass(class *storagev1.StorageClass, key, zone string) (*storagev1.Stor
 		return nil, errors.New("it has no name")
 	}
 	c := class.DeepCopy()
+	if c.APIVersion != "" {
+		c.TypeMeta = classType
+	}
 	c.ObjectMeta = metav1.ObjectMeta{
 		Name:        class.Name + "-" + notInName.ReplaceAllString(strings.ToLower(zone), "-"),
 		Namespace:   c.Namespace,

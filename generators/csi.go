@@ -40,7 +40,7 @@ func CSIClass(class *storagev1.StorageClass) (*storagev1.StorageClass, error) {
 			return nil, err
 		}
 	}
-	twin.TypeMeta = metav1.TypeMeta{APIVersion: storagev1.SchemeGroupVersion.String(), Kind: "StorageClass"}
+	twin.TypeMeta = classType
 	twin.ObjectMeta = metav1.ObjectMeta{Name: class.Name + "-csi", Labels: twin.Labels, Annotations: without(twin.Annotations, isOwnAnnotation)}
 	twin.Provisioner = driver
 	if problems := validation.IsDNS1123Subdomain(twin.Name); problems != nil {

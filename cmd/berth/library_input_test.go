@@ -1,13 +1,17 @@
 package main
 
 import (
+	"encoding/json"
 	"io/fs"
 	"math/rand/v2"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-jsonnet/formatter"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/berth/berth/convert"
 	"github.com/berth/berth/generators"
@@ -101,10 +105,13 @@ func TestLibraryMigratesAsGoDoes(t *testing.T) {
 		properties := "{" + d.list(0, 2, ", ", setting("NAME: VALUE")) + "}"
 		env := "[" + d.pick("|{name: OTHER}, ") + d.list(0, 2, ", ", setting(d.mostly("{name: NAME, value: VALUE}", "{name: NAME, valueFrom: {secretKeyRef: {}}}"))) + "]"
 		selector := d.pick("{}|null|{a: x}")
+		misplaced := func() string {
+			return d.pick("||workspacePodNodeSelector: " + d.mostly("{a: x}, ", "{b: z}, |{}, |a=x, ") + "|workspacePodTolerations: [{key: k}], ")
+		}
 		spec := "v1, spec: {server: {customCheProperties: " + properties + ", cheServerEnv: " + env + ", workspacePodNodeSelector: " + selector + "}}"
 		if d.IntN(2) == 0 {
-			spec = "v2, spec: {" + d.pick("|devEnvironments: {nodeSelector: "+selector+"}, ") + d.mostly("", "server: {workspacePodNodeSelector: {a: x}}, ") +
-				"components: {cheServer: {extraProperties: " + properties + ", deployment: {containers: [{" + d.pick("|name: che, |image: i, ") + "env: " + env + "}" + d.pick("|, {name: b}") + "]}}}}"
+			spec = "v2, spec: {" + d.pick("|devEnvironments: {"+misplaced()+"nodeSelector: "+selector+"}, ") + d.mostly("", "server: {"+misplaced()+"}, ") +
+				"components: {cheServer: {" + misplaced() + "extraProperties: " + properties + ", deployment: {containers: [{" + d.pick("|name: che, |image: i, ") + "env: " + env + "}" + d.pick("|, {name: b}") + "]}}}}"
 		}
 		calls = append(calls, cheCall(objectsIn("{kind: CheCluster, metadata: {name: che}, apiVersion: org.eclipse.che/" + spec + "}")[0], d.pick("||typed|legacy")))
 	}
@@ -115,15 +122,44 @@ func TestLibraryLeavesPropertiesAsGoDoes(t *testing.T) {
 	d := newDice()
 	var calls []call
 	for range 100 {
-		server := d.pick("||cheFlavor: codeready, |cheFlavor: devspaces, |cheImageTag: 7.42.0, |cheImageTag: 7.43.1, |cheImageTag: 2.15-3, |cheImageTag: next, |" +
+		server := d.pick("||cheFlavor: codeready, |cheFlavor: devspaces, |cheImageTag: 7.42.0, |cheImageTag: 7.4, |cheImageTag: 7.43.1, |cheImageTag: 2.15-3, |cheImageTag: next, |" +
 			"cheImage: 'r:5000/che:3.4', |cheImage: r/crw/server, |dashboardImage: 'r/che-dashboard:7.30.0', |dashboardImage: 'r/mine:2.1', |" +
 			"cheImageTag: nightly, |dashboardImage: 'r/che-dashboard:nightly', |dashboardImage: 'r/mine:nightly', |dashboardImage: r/che-keycloak, ")
-		block := d.mostly("", "devWorkspace: {enable: false}, |devWorkspace: {enable: false, runningLimit: '2'}, |devWorkspace: {enable: true}, ")
+		block := d.mostly("", "devWorkspace: {enable: false}, |devWorkspace: {enable: false, runningLimit: '2'}, |devWorkspace: {enable: true}, |devWorkspace: {enable: false, env: null}, ")
 		status := d.mostly("", "cheVersion: 7.60.0|cheVersion: 6.19.0|keycloakProvisioned: true")
 		other := d.mostly("x", "$(NAME)|$$(NAME)|${NAME}|-Dx=$NAME|$(NAME_2)")
 		text := "{kind: CheCluster, apiVersion: org.eclipse.che/v1, metadata: {name: " + d.mostly("che", "codeready-workspaces") + "}, status: {" + status + "}, " +
 			"spec: {" + block + "server: {" + server + "customCheProperties: {NAME: a=b, OTHER: '" + other + "'}}}}"
 		calls = append(calls, cheCall(objectsIn(strings.ReplaceAll(text, "NAME", "CHE_WORKSPACE_POD_NODE__SELECTOR"))[0], ""))
+	}
+	verify(t, calls...)
+}
+
+// Each field of v1 may be a sign of the old engine, or outweigh one.
+func TestLibraryTellsTheEngineAsGoDoes(t *testing.T) {
+	var schema struct {
+		Properties map[string]struct {
+			Properties map[string]struct{ Properties object }
+		}
+	}
+	must(t, json.Unmarshal([]byte(readTree(t, filepath.Join(repoRoot, "schemas"))["checluster-v1.json"]), &schema))
+	var calls []call
+	for block, fields := range schema.Properties["spec"].Properties {
+		for name := range fields.Properties {
+			for _, sign := range []string{"", ", auth: {openShiftoAuth: true}"} {
+				cluster := objectsIn("{apiVersion: org.eclipse.che/v1, kind: CheCluster, metadata: {name: che}, " +
+					"spec: {server: {customCheProperties: {CHE_WORKSPACE_POD_NODE__SELECTOR: a=b}}" + sign + "}}")[0]
+				var empty any = object{}
+				if name == "cheServerEnv" {
+					empty = []any{}
+				}
+				must(t, unstructured.SetNestedField(cluster, empty, "spec", block, name))
+				calls = append(calls, cheCall(cluster, ""))
+			}
+		}
+	}
+	if len(calls) < 200 {
+		t.Fatalf("the schema gave only %d calls", len(calls))
 	}
 	verify(t, calls...)
 }
@@ -163,13 +199,13 @@ func TestLibrarySplitsClassesAsGoDoes(t *testing.T) {
 				return "{matchLabelExpressions: [" + d.pick("|{key: disk, values: [ssd]}, ") + "{key: " +
 					d.mostly("topology.kubernetes.io/zone|failure-domain.beta.kubernetes.io/zone|topology.gke.io/zone", "rack|topology.kubernetes.io/region|topology.k8s.aws/zone-id") + ", values: " + d.mostly("[a, b]|[b, C_1]", "[a_b, a-b]|['a b']|[b-dc1]|[use1-az1]|[c]") + "}]}"
 			}
-			class := "{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: " + provisioner +
-				", metadata: {name: ssd, uid: u, labels: {a: b}, annotations: {storageclass.kubernetes.io/is-default-class: 'true'" + d.pick("|, note: kept") + "}}" +
+			class := "{apiVersion: storage.k8s.io/" + []string{"v1", "v1beta1"}[i%2] + ", kind: StorageClass, provisioner: " + provisioner +
+				", metadata: {name: ssd, uid: u, " + d.mostly("", "namespace: db, ") + "labels: {a: b}, annotations: {storageclass.kubernetes.io/is-default-class: 'true'" + d.pick("|, note: kept") + "}}" +
 				", parameters: {" + d.pick("|type: fast|Zones: 'a, b'|availability: a|availability: nova|volumeTopology: zonal|zoneId: 'a,b', type: fast|replication-type: Regional-PD|skuName: Premium_ZRS|type: cloud_regional_disk_auto") + "}" +
 				d.pick("|, volumeBindingMode: WaitForFirstConsumer") + ", allowedTopologies: [" + d.list(0, min(i, 2), ", ", term) + "]}"
 			cluster := "{apiVersion: operator.m3db.io/v1alpha1, kind: M3DBCluster, metadata: {name: m}, spec: {dataDirVolumeClaimTemplate: {spec: {" + d.pick("|storageClassName: ssd") +
 				"}}, isolationGroups: [{name: g, nodeAffinityTerms: [{key: topology.kubernetes.io/zone, values: [b]}]}, {name: h" +
-				d.pick("|, storageClassName: other|, nodeAffinityTerms: [{key: topology.gke.io/zone, values: [a]}]") + "}]}}"
+				d.pick("|, storageClassName: other|, nodeAffinityTerms: [{key: topology.kubernetes.io/zone, values: ['$(Z)']}]|, nodeAffinityTerms: [{key: topology.gke.io/zone, values: [a]}]") + "}]}}"
 			cfg := convert.Config{Zones: []string{"b", "a"}, ZoneKey: d.mostly("", "rack|example.com/zone|topology.kubernetes.io/zone|topology.kubernetes.io/region|topology.k8s.aws/zone-id")}
 			calls = append(calls, storageCalls(objectsIn(class)[0], objectsIn(cluster), cfg)...)
 		}
@@ -191,6 +227,7 @@ func TestLibraryMixins(t *testing.T) {
 		"berth.che.migrate(che) + berth.che.v2.withNodeSelector({}) + berth.che.v2.withTolerations([{ key: 'k' }])": "{devEnvironments: {nodeSelector: {}, tolerations: [{key: k}]}}",
 		"berth.che.migrate(che) + berth.che.v2.withNodeSelectorMixin({ b: 'c' }) + berth.che.v2.withTolerationsMixin({ key: 'k' }) + " +
 			"{ pool:: 'late', spec+: { components+: { note: $.spec.note } } }": "{components: {note: hidden}, devEnvironments: {nodeSelector: {a: late, b: c}, tolerations: [{key: old}, {key: k}]}}",
+		"{ spec: { environmentList: [{ nodeSelector: { a: 'b' } }] } } + berth.crownlabs.withNodeSelector(' any ')": "{environmentList: [{nodeSelector: {}}]}",
 		"berth.crownlabs.withNodeSelector({})": "{nodeSelector: {}}",
 	} {
 		calls = append(calls, call{expression: "local che = " + che + "; (" + expression + ").spec", want: objectsIn(want)[0]})
@@ -203,13 +240,22 @@ func TestLibraryErrorsNameTheValue(t *testing.T) {
 	for expression, want := range map[string]string{
 		legacy + "{ CHE_WORKSPACE_POD_TOLERATIONS__JSON: '[{\"key\":\"k\",}]' } } } })": "CHE_WORKSPACE_POD_TOLERATIONS__JSON: broken JSON at `[{\"key\":\"k\",}",
 		legacy + "{ CHE_WORKSPACE_POD_NODE__SELECTOR: 'a=b' } } } })":                   `it gives {"a": "b"}, but spec.server.workspacePodNodeSelector is {"a": "c"}`,
-		legacy + "[] } } })":                                     "spec.server.customCheProperties: must be of type object",
+		legacy + "[] } } })": "spec.server.customCheProperties: must be of type object",
+		"{ apiVersion: 'org.eclipse.che/v1' } + berth.che.v2.withNodeSelector('a=b')":                                                                      `che.v2: this mixin is for org.eclipse.che/v2, but the object is "org.eclipse.che/v1"`,
+		"berth.che.v1.withTolerationsMixin([]) + { apiVersion: 'org.eclipse.che/v2' }":                                                                     "che.v1: this mixin is for",
+		"berth.che.v1.withTolerations([]) + berth.che.v2.withTolerations([])":                                                                              "this mixin is for",
+		"{ spec: { server: {} } } + berth.che.v2.withNodeSelectorMixin('a=b')":                                                                             "che.v2: this mixin is for",
+		"berth.che.migrate({ spec: { server: { customCheProperties: { CHE_WORKSPACE_POD_NODE__SELECTOR: 'a=b' } } } } + berth.che.v2.withTolerations([]))": "che.v2: this mixin is for",
+		"{ kind: 'Deployment' } + berth.che.v2.withNodeSelector('a=b')":                                                                                    "must be a CheCluster, not Deployment",
+		"{ kind: 'Instance' } + berth.crownlabs.withNodeSelector('a=b')":                                                                                   "must be a Template, not Instance",
+		"{ apiVersion: 'template.openshift.io/v1' } + berth.crownlabs.withNodeSelector('a=b')":                                                             "not of crownlabs.polito.it",
 		"berth.che.migrate([])":                                  "cheCluster: must be a CheCluster, not array",
 		"berth.che.v2.withNodeSelector({ gpu: true })":           `nodeSelector: the value of "gpu" is true, which is not a string`,
 		"berth.che.v2.withTolerations([{ key: 'k' }, { k: 1 }])": `tolerations: toleration 2: unknown field "k"`,
 		"berth.namespace.annotations(tolerations={ key: 'k', effect: 'NoExecute', tolerationSeconds: '9007199254740993' })":      "cannot hold exactly",
 		"berth.storage.perZone({ kind: 'StorageClass', metadata: { name: 'a' } }, 'b')":                                          `zones: "b" is not an array`,
 		"berth.storage.rewireM3DB({ kind: 'StorageClass' }, {})":                                                                 "cluster: must be a M3DBCluster, not StorageClass",
+		"berth.storage.perZone({ kind: 'StorageClass', metadata: { name: 'a' }, allowVolumeExpansion: 'yes' })":                  "allowVolumeExpansion is not a boolean",
 		"berth.crownlabs.withNodeSelector(null)":                                                                                 "selector: null selects nothing",
 		"berth.crownlabs.withNodeSelector({}, 'env')":                                                                            `layout: "env" is neither`,
 		"berth.fluid.requireAffinity({ kind: 'Service' }, {})":                                                                   `workload: its kind is "Service"`,

@@ -189,7 +189,7 @@ func storageCalls(class object, clusters []object, cfg convert.Config) []call {
 }
 
 func templateCall(template object, selector, layout string) call {
-	c := callOf("crownlabs.withNodeSelector", selector, layout)
+	c := callOf("crownlabs.withNodeSelector", selector, orNull(layout))
 	c.expression = toJSON(template) + " + " + c.expression
 	return c.gives(first(onlyRule("template-selector", convert.Config{TemplateSelector: selector, CrownLabsLayout: layout}, template)))
 }
@@ -254,7 +254,7 @@ func libraryCalls(c goldenCase) (calls []call) {
 		calls = append(calls, storageCalls(class, objects["operator.m3db.io/M3DBCluster"], c.config)...)
 	}
 	for _, template := range objects["crownlabs.polito.it/Template"] {
-		for _, layout := range []string{"template", "environment"} {
+		for _, layout := range []string{"", "template", "environment"} {
 			calls = append(calls, templateCall(template, cmp.Or(c.config.TemplateSelector, "any"), layout))
 		}
 	}

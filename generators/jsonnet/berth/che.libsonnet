@@ -6,17 +6,22 @@ local tolerationLists = import 'internal/tolerations.libsonnet';
 local util = import 'internal/util.libsonnet';
 
 local v1 = {
+  version: 'v1',
   properties: ['spec', 'server', 'customCheProperties'],
   env: ['spec', 'server', 'cheServerEnv'],
   nodeSelector: ['spec', 'server', 'workspacePodNodeSelector'],
   tolerations: ['spec', 'server', 'workspacePodTolerations'],
 };
 local v2 = {
+  version: 'v2',
   properties: ['spec', 'components', 'cheServer', 'extraProperties'],
   env: ['spec', 'components', 'cheServer', 'deployment', 'containers', 0, 'env'],
   nodeSelector: ['spec', 'devEnvironments', 'nodeSelector'],
   tolerations: ['spec', 'devEnvironments', 'tolerations'],
 };
+
+local v2Blocks = ['devEnvironments', 'components', 'networking'];
+local uses(cluster, blocks) = util.any(blocks, function(block) util.get(cluster, ['spec', block]) != null);
 
 // meaning spells alike the values of a field that place pods alike.
 local fields = [{
@@ -34,9 +39,8 @@ local fields = [{
 // A patch file for chectl may have no apiVersion, and then its fields tell.
 local layoutOf(cluster) =
   local version = util.get(cluster, ['apiVersion']), kind = util.get(cluster, ['kind']);
-  local uses(blocks) = util.any(blocks, function(block) util.get(cluster, ['spec', block]) != null);
   assert std.isObject(cluster) && kind == null || util.expectKind(cluster, 'CheCluster', 'cheCluster');
-  if version == 'org.eclipse.che/v2' || version == null && uses(['devEnvironments', 'components', 'networking']) then v2
+  if version == 'org.eclipse.che/v2' || version == null && uses(cluster, v2Blocks) then v2
   else if version == 'org.eclipse.che/v1' || version == null && std.isObject(util.get(cluster, ['spec'])) then v1
   else util.fail('cheCluster', 'its apiVersion is %s, not org.eclipse.che/v1 or org.eclipse.che/v2' % util.show(version));
 
@@ -50,9 +54,10 @@ local settle(cluster, from, source, value, field, to, prefer) =
   else util.fail(source, "it gives %s, but %s is %s; delete the one that is out of date, or give prefer='typed' or 'legacy'" % [value, util.dotted(to), typed]);
 
 // The API server drops a v1 field from a v2 object.
-local moveMisplaced(cluster, field, prefer) =
-  local from = v1[field.name], parent = util.get(cluster, from[:2]), value = util.get(cluster, from), name = util.dotted(from);
-  if !std.isObject(parent) || !std.objectHas(parent, from[2]) then cluster
+local misplacedIn = [['spec', 'server'], ['spec', 'components', 'cheServer'], ['spec', 'devEnvironments']];
+local moveMisplaced(cluster, field, block, prefer) =
+  local key = v1[field.name][2], from = block + [key], parent = util.get(cluster, block), value = util.get(cluster, from), name = util.dotted(from);
+  if !std.isObject(parent) || !std.objectHas(parent, key) then cluster
   else
     local fits = util.isEmpty(value) || std.type(field.read(value, name)) == std.type(value);
     assert util.require(fits, name, 'a value of type %s does not belong here; set %s' % [std.type(value), util.dotted(v2[field.name])]);
@@ -77,11 +82,26 @@ local moveProperty(cluster, field, layout, prefer) =
   local warn(result, typo) = std.trace('berth: Che does not know %s; the name is spelt %s' % [typo.variable, field.variable], result);
   std.foldl(warn, [typo for typo in all if properties.misspells(typo, field.variable)], moved);
 
+// expectLayout is true unless object shows that it is no CheCluster of that version.
+local expectLayout(object, layout) =
+  local name = 'che.' + layout.version;
+  local version =
+    if util.get(object, ['apiVersion']) != null then object.apiVersion
+    // A patch file for chectl may have no apiVersion. Only the other version has these blocks.
+    else if layout == v1 && uses(object, v2Blocks) then 'org.eclipse.che/v2'
+    else if layout == v2 && uses(object, ['auth', 'server', 'storage', 'k8s', 'devWorkspace']) then 'org.eclipse.che/v1';
+  assert util.get(object, ['kind']) == null || util.expectKind(object, 'CheCluster', name);
+  util.require(
+    version == null || version == 'org.eclipse.che/' + layout.version,
+    name,
+    "this mixin is for org.eclipse.che/%s, but the object is %s; use the mixins of the object's own version, which che.migrate keeps" % [layout.version, util.show(version)]
+  );
+
 // The setters follow k8s-libsonnet: withX replaces, withXMixin merges or appends.
 local setters(layout) = {
   local put(path, value, join) =
     assert value != null;  // reads it, so that bad input fails at the call
-    util.mixin(path, function(old) if join && old != null then old + value else value),
+    util.mixin(path, function(old) if join && old != null then old + value else value) + { assert expectLayout(self, layout) },
 
   withNodeSelector(nodeSelector):: put(layout.nodeSelector, selectors.read(nodeSelector, 'nodeSelector'), false),
   withNodeSelectorMixin(nodeSelector):: put(layout.nodeSelector, selectors.read(nodeSelector, 'nodeSelector'), true),
@@ -94,7 +114,8 @@ local setters(layout) = {
   // cluster's own version. prefer settles a conflict: 'typed' or 'legacy'.
   migrate(cheCluster, prefer=null)::
     local layout = layoutOf(cheCluster);
-    local step(cluster, field) = moveProperty(if layout == v2 then moveMisplaced(cluster, field, prefer) else cluster, field, layout, prefer);
+    local tidy(cluster, field) = std.foldl(function(c, block) moveMisplaced(c, field, block, prefer), if layout == v2 then misplacedIn else [], cluster);
+    local step(cluster, field) = moveProperty(tidy(cluster, field), field, layout, prefer);
     assert util.require(util.has([null, 'typed', 'legacy'], prefer), 'prefer', util.show(prefer) + " is neither 'typed' nor 'legacy'");
     std.foldl(step, fields, cheCluster),
 

@@ -35,6 +35,7 @@ local copy(class, key, zone) =
   local annotations = util.map(class, ['metadata', 'annotations']);
   local kept = {
     name: copyName(class, key, zone),
+    namespace: util.get(class, ['metadata', 'namespace']),
     labels: util.map(class, ['metadata', 'labels']),
     annotations: util.without(annotations, std.filter(isOwnAnnotation, std.objectFields(annotations))),
     finalizers: util.list(class, ['metadata', 'finalizers']),
@@ -42,6 +43,7 @@ local copy(class, key, zone) =
   local zoneParameters = topology.droppedParameters(class, key);
   local parameters = util.without(class.parameters, zoneParameters);
   local made = util.without(class, if zoneParameters == [] then [] else ['parameters']) {
+    apiVersion::: 'storage.k8s.io/v1',
     metadata::: { [k]: kept[k] for k in std.objectFields(kept) if !util.isEmpty(kept[k]) },
     [if zoneParameters != [] && parameters != {} then 'parameters']: parameters,
     allowedTopologies::: topology.narrow(class, key, zone),
@@ -59,6 +61,7 @@ local split(class, zones, zoneKey, inUse=[]) =
   local parameters = util.map(class, ['parameters']);
   assert util.all(std.objectFields(parameters), function(p)
     require(parameters[p] == null || std.isString(parameters[p]), 'the parameter %s is %s, which is not a string; put it in quotes' % [p, util.show(parameters[p])]));
+  assert require(util.has([null, true, false], util.get(class, ['allowVolumeExpansion'])), 'allowVolumeExpansion is not a boolean');
   assert require(topology.notZonal(class) == null, topology.notZonal(class) + ', so a class for each zone would not help');
   assert require(
     util.all(util.list(class, ['allowedTopologies']), function(term)
@@ -107,7 +110,7 @@ local groupsOf(cluster, class, zones, zoneKey) =
       else if named == null && !isDefault then 'it takes the default class, and %s is not marked as that' % title(class)
       else if annotated != null then "the claim template's storage-class annotation beats a group's class"
       else if self.zones == null || std.length(self.zones) != 1 then 'its nodeAffinityTerms do not name exactly one zone of the class'
-      else if std.isString(self.zones[0]) && labels.hasPlaceholder(self.zones[0]) then 'its zone holds a placeholder',
+      else if std.isString(self.zones[0]) && util.any(std.stringChars('${(<%@'), function(c) util.contains(self.zones[0], c)) then 'its zone holds a placeholder',
     movable: self.concerned && self.obstacle == null,
   } for group in util.list(cluster, groupList)];
 

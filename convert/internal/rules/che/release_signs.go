@@ -1,6 +1,7 @@
 package che
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,6 +25,20 @@ var (
 	// The tag of any other image need not be a Che release.
 	upstreamImages = []string{"che-dashboard", "che-devfile-registry", "che-plugin-registry", keycloakImage}
 )
+
+// oldEngineFields are the fields of v1 that went out of use with the old
+// engine: those of the Keycloak that the operator ran, of the ways to expose
+// workspaces, and of the job that prepared their claims.
+var oldEngineFields = SpecPaths(strings.Fields(`
+	auth.debug auth.externalIdentityProvider auth.gatewayHeaderRewriteSidecarImage auth.identityProviderAdminUserName
+	auth.identityProviderClientId auth.identityProviderContainerResources auth.identityProviderImage
+	auth.identityProviderImagePullPolicy auth.identityProviderIngress auth.identityProviderPassword
+	auth.identityProviderPostgresPassword auth.identityProviderPostgresSecret auth.identityProviderRealm
+	auth.identityProviderRoute auth.identityProviderSecret auth.initialOpenShiftOAuthUser auth.nativeUserMode
+	auth.openShiftoAuth auth.updateAdminPassword k8s.ingressStrategy k8s.singleHostExposureType
+	server.allowUserDefinedWorkspaceNamespaces server.dashboardIngress server.dashboardRoute server.devfileRegistryIngress
+	server.devfileRegistryRoute server.disableInternalClusterSVCNames server.pluginRegistryIngress
+	server.pluginRegistryRoute server.selfSignedCert server.serverExposureStrategy storage.preCreateSubPaths`)...)
 
 const keycloakImage = "che-keycloak"
 
@@ -126,7 +141,9 @@ func (c Cluster) codeReadySign() string {
 // engineSign says what else suggests the old engine. An upgrade may leave these behind.
 func (c Cluster) engineSign() string {
 	block := c.Get(DevWorkspaceBlock)
-	isLater := func(e manifest.Entry) bool { return Since(DevWorkspaceBlock.Key(e.Key)) > LastOldEngine }
+	isLater := func(e manifest.Entry) bool {
+		return e.Value.IsSet() && Since(DevWorkspaceBlock.Key(e.Key)) > LastOldEngine
+	}
 	switch {
 	case slices.ContainsFunc(block.Entries(), isLater):
 	case isFalse(block.Get("enable")):
@@ -138,9 +155,27 @@ func (c Cluster) engineSign() string {
 	case strings.HasPrefix(c.Name, "codeready") && c.Get(Spec("server.cheFlavor")).IsEmpty():
 		return "the name " + c.Name
 	default:
-		return c.retiredImage()
+		return cmp.Or(c.retiredImage(), c.retiredField())
 	}
 	return ""
+}
+
+// retiredField names a field that only the old engine used. An empty one counts,
+// as the samples of those releases list them so. Users seldom delete such fields,
+// so anything newer outweighs them.
+func (c Cluster) retiredField() string {
+	i := slices.IndexFunc(oldEngineFields, c.Has)
+	if i < 0 || strings.EqualFold(c.Get(Spec("server.cheFlavor")).Text(), "devspaces") {
+		return ""
+	}
+	for _, block := range c.Root.Get("spec").Entries() {
+		for _, e := range block.Value.Entries() {
+			if e.Value.IsSet() && Since(manifest.Path{"spec", block.Key, e.Key}) > LastOldEngine {
+				return ""
+			}
+		}
+	}
+	return "the field " + oldEngineFields[i].String()
 }
 
 // retiredImage says which image was last built for the old engine: Che had

@@ -2,6 +2,8 @@ package che
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -40,15 +42,42 @@ func TestOnlyAReleaseThatIsSurelyOlderLacksAField(t *testing.T) {
 	}
 }
 
+func upstreamObject(t *testing.T, name string) *manifest.Object {
+	f := &manifest.File{Data: []byte(testfiles.Read(t, testfiles.Upstream(t, name)))}
+	manifest.Read(f)
+	return f.Objects()[0]
+}
+
+func v1Spec(t *testing.T, release int) *manifest.Node {
+	crd := upstreamObject(t, fmt.Sprintf("crds/checluster-7.%d.0.yaml", release))
+	return crd.Root.Get("spec", "versions").Items()[0].Get("schema", "openAPIV3Schema", "properties", "spec")
+}
+
+func TestTheOperatorsSamplesShowTheirEngine(t *testing.T) {
+	for _, release := range []int{20, 30, 42, 121} {
+		sample := Cluster{Object: upstreamObject(t, fmt.Sprintf("v1-to-v2/sample-7.%d.0.v1.yaml", release)), Layout: V1}
+		if got := sample.Release(Release{}); got.HasOldEngine() != (release <= LastOldEngine) {
+			t.Errorf("the sample of 7.%d shows %+v", release, got)
+		}
+	}
+}
+
+func TestWhatTheNextCRDIgnoresShowsTheOldEngine(t *testing.T) {
+	for _, block := range v1Spec(t, LastOldEngine+1).Get("properties").Entries() {
+		for _, e := range block.Value.Get("properties").Entries() {
+			at := manifest.Path{"spec", block.Key, e.Key}
+			// Dev Spaces still sets its flavor, and the CRD never marked the field of the claim job.
+			want := strings.Contains(e.Value.Get("description").Text(), "flag is ignored") && e.Key != "cheFlavor" || e.Key == "preCreateSubPaths"
+			if slices.ContainsFunc(oldEngineFields, at.Under) != want {
+				t.Errorf("%s shows the old engine: want %v", at, want)
+			}
+		}
+	}
+}
+
 // Of the fields of the newest v1, an old CRD has exactly those that the table gives it.
 func TestNewFieldsAgreeWithTheCRDs(t *testing.T) {
-	v1Spec := func(release int) *manifest.Node {
-		path := testfiles.Upstream(t, fmt.Sprintf("crds/checluster-7.%d.0.yaml", release))
-		crd := &manifest.File{Data: []byte(testfiles.Read(t, path))}
-		manifest.Read(crd)
-		return crd.Objects()[0].Root.Get("spec", "versions").Items()[0].Get("schema", "openAPIV3Schema", "properties", "spec")
-	}
-	newest := v1Spec(NewestRelease)
+	newest := v1Spec(t, NewestRelease)
 	if newest.Get("properties", "server") == nil {
 		t.Fatal("the first version is not v1")
 	}
@@ -62,6 +91,6 @@ func TestNewFieldsAgreeWithTheCRDs(t *testing.T) {
 				compare(e.Value, older.Get("properties", e.Key), at.Key(e.Key))
 			}
 		}
-		compare(newest, v1Spec(release), manifest.Path{"spec"})
+		compare(newest, v1Spec(t, release), manifest.Path{"spec"})
 	}
 }

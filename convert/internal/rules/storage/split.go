@@ -248,6 +248,9 @@ func copyEdit(c *class, twin *storagev1.StorageClass) manifest.Edit {
 		manifest.Set(c.Object, metadata.Key("name"), twin.Name),
 		manifest.Set(c.Object, topologies, twin.AllowedTopologies),
 	}
+	if c.Typed.APIVersion != twin.APIVersion {
+		edits = append(edits, manifest.Set(c.Object, manifest.Path{"apiVersion"}, twin.APIVersion))
+	}
 	for _, at := range []manifest.Path{metadata, metadata.Key("annotations"), parameters} {
 		for _, e := range c.Get(at).Entries() {
 			if want.Get(at.Key(e.Key)...) == nil && want.Get(at...) != nil {

@@ -4,12 +4,44 @@ local util = import 'util.libsonnet';
 
 local text(cluster, path) =
   local value = util.get(cluster, std.split(path, '.'));
-  if value == null || std.isObject(value) || std.isArray(value) then '' else std.toString(value);
+  if value == null || std.isObject(value) || std.isArray(value) then ''
+  else if std.isNumber(value) then '%g' % value  // std.toString would give 7.4000000000000004
+  else std.toString(value);
 
 local componentImages = ['spec.server.dashboardImage', 'spec.server.devfileRegistryImage', 'spec.server.pluginRegistryImage', 'spec.auth.identityProviderImage'];
 local upstreamImages = ['che-dashboard', 'che-devfile-registry', 'che-plugin-registry', 'che-keycloak'];
-// The members of the devWorkspace block that came after the old engine.
-local laterFields = ['env', 'runningLimit', 'secondsOfInactivityBeforeIdling', 'secondsOfRunBeforeIdling'];
+
+local words(lines) = std.split(std.strReplace(lines, '\n', ' '), ' ');
+// The fields below spec that went out of use with the old engine, and those that came after it.
+local retiredFields = words(|||
+  auth.debug auth.externalIdentityProvider auth.gatewayHeaderRewriteSidecarImage auth.identityProviderAdminUserName
+  auth.identityProviderClientId auth.identityProviderContainerResources auth.identityProviderImage
+  auth.identityProviderImagePullPolicy auth.identityProviderIngress auth.identityProviderPassword
+  auth.identityProviderPostgresPassword auth.identityProviderPostgresSecret auth.identityProviderRealm
+  auth.identityProviderRoute auth.identityProviderSecret auth.initialOpenShiftOAuthUser auth.nativeUserMode
+  auth.openShiftoAuth auth.updateAdminPassword k8s.ingressStrategy k8s.singleHostExposureType
+  server.allowUserDefinedWorkspaceNamespaces server.dashboardIngress server.dashboardRoute server.devfileRegistryIngress
+  server.devfileRegistryRoute server.disableInternalClusterSVCNames server.pluginRegistryIngress
+  server.pluginRegistryRoute server.selfSignedCert server.serverExposureStrategy storage.preCreateSubPaths
+|||);
+local laterFields = words(|||
+  auth.gatewayConfigBumpEnv auth.gatewayEnv auth.gatewayKubeRbacProxyEnv auth.gatewayOAuthProxyEnv auth.identityToken
+  auth.oAuthScope dashboard.warning database.postgresEnv devWorkspace.env devWorkspace.runningLimit
+  devWorkspace.secondsOfInactivityBeforeIdling devWorkspace.secondsOfRunBeforeIdling gitServices.bitbucket
+  gitServices.github gitServices.gitlab server.allowAutoProvisionUserNamespace server.cheServerEnv server.dashboardEnv
+  server.devfileRegistryEnv server.openVSXRegistryURL server.pluginRegistryEnv server.workspaceDefaultComponents
+  server.workspaceDefaultEditor server.workspacePodNodeSelector server.workspacePodTolerations
+  storage.perWorkspaceStrategyPVCStorageClassName storage.perWorkspaceStrategyPvcClaimSize
+|||);
+
+// fieldsOf returns the fields that are set in the blocks of spec, as "block.name".
+local fieldsOf(cluster) = [
+  block + '.' + name
+  for block in std.objectFields(util.map(cluster, ['spec']))
+  if std.isObject(cluster.spec[block])
+  for name in std.objectFields(cluster.spec[block])
+  if cluster.spec[block][name] != null
+];
 
 // nameAndTag takes an image apart.
 local nameAndTag(image) =
@@ -45,6 +77,9 @@ local namesCodeReady(image) = util.any(std.split(std.strReplace(image, '-', '/')
       util.has(serverTags + componentTags, 'nightly') ||
       util.has([c[0] for c in components], 'che-keycloak') ||
       std.startsWith(at('metadata.name'), 'codeready') && at('spec.server.cheFlavor') == '';
-    local showsNew = util.has(ages, 'new') || util.any(laterFields, function(name) util.get(cluster, ['spec', 'devWorkspace', name]) != null);
-    util.has(ages, 'old') || isCodeReady || suggestsOld && !showsNew,
+    local fields = fieldsOf(cluster), later = [f for f in fields if util.has(laterFields, f)];
+    local showsNew = util.has(ages, 'new') || util.any(later, function(f) std.startsWith(f, 'devWorkspace.'));
+    // Users seldom delete a retired field, so anything newer outweighs it.
+    local hasRetired = later == [] && std.asciiLower(at('spec.server.cheFlavor')) != 'devspaces' && util.any(fields, function(f) util.has(retiredFields, f));
+    util.has(ages, 'old') || isCodeReady || (suggestsOld || hasRetired) && !showsNew,
 }
