@@ -64,7 +64,8 @@ func settings(c *convert.Config) []setting {
 	}
 }
 
-// pathLists are the lists whose items may hold a comma.
+// pathLists are the lists whose items may hold a comma. They guard a run, so a
+// flag adds to the config's list and never replaces it.
 var pathLists = []string{"with", "exclude"}
 
 // ruleFlags returns --config and a flag for each setting; loadConfig reads them.
@@ -92,7 +93,7 @@ func someRuleFlags(names ...string) (flags []cli.Flag) {
 		}
 	}
 	if slices.Contains(names, "config") {
-		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE`; flags override them"})
+		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE`; flags override them, but --with and --exclude add to its lists"})
 	}
 	return flags
 }
@@ -115,8 +116,11 @@ func loadConfig(c *cli.Context) (cfg convert.Config, err error) {
 		case *bool:
 			*field = c.Bool(s.name)
 		case *[]string:
-			if *field = c.StringSlice(s.name); !slices.Contains(pathLists, s.name) {
-				*field = strings.Fields(strings.ReplaceAll(strings.Join(*field, " "), ",", " "))
+			values := c.StringSlice(s.name)
+			if slices.Contains(pathLists, s.name) {
+				*field = append(slices.DeleteFunc(*field, func(v string) bool { return slices.Contains(values, v) }), values...)
+			} else {
+				*field = strings.Fields(strings.ReplaceAll(strings.Join(values, " "), ",", " "))
 			}
 		}
 	}

@@ -43,7 +43,8 @@ spec: {prefer: typed, keepLegacy: true, zones: [a, b], zoneKey: zone, with: [nod
 `}.enter(t)
 	for line, want := range map[string]string{
 		"": `{"prefer":"typed","keepLegacy":true,"zones":["a","b"],"zoneKey":"zone","with":["ops/nodes.yaml"]}`,
-		"--prefer legacy --keep-legacy=false --zones 'c, d,' --zones e --with 'x,y .yaml'": `{"prefer":"legacy","zones":["c","d","e"],"zoneKey":"zone","with":["x,y .yaml"]}`,
+		"--prefer legacy --keep-legacy=false --zones 'c, d,' --zones e --with 'x,y .yaml'": `{"prefer":"legacy","zones":["c","d","e"],"zoneKey":"zone","with":["ops/nodes.yaml","x,y .yaml"]}`,
+		"--with ops/nodes.yaml": `{"prefer":"typed","keepLegacy":true,"zones":["a","b"],"zoneKey":"zone","with":["ops/nodes.yaml"]}`,
 	} {
 		cfg := configOf(t, line+" --config ops/berth.yaml")
 		got, err := json.Marshal(cfg)

@@ -43,7 +43,7 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 		return nil, err
 	}
 	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter)}
-	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet})
+	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet, Write: c.Bool("write")})
 	if err != nil {
 		j.Close()
 		return nil, err
@@ -76,13 +76,19 @@ func (j *job) run() (*convert.Result, error) {
 	return res, err
 }
 
-var chartFile = regexp.MustCompile(`^Chart\.yaml$|values.*\.ya?ml`)
+var (
+	chartFile    = regexp.MustCompile(`^Chart\.yaml$|values.*\.ya?ml`)
+	placementKey = regexp.MustCompile(`(?i)(nodeSelector|affinity|tolerations|topologySpreadConstraints|storageClass(Name)?)["']?\s*:`)
+)
 
 // isEmpty reports whether the input has no object, no placement, and no chart or values.
 func (j *job) isEmpty(res *convert.Result) bool {
 	s := res.Summary
 	isOfChart := func(f convert.File) bool { return chartFile.MatchString(filepath.Base(f.Name)) }
-	return s.Objects+s.Judged+s.NotJudged+len(res.Findings) == 0 && !slices.ContainsFunc(j.Input.Files, isOfChart)
+	// A migration counts only the values that it changes, which on a second run are none.
+	hasPlacement := func(f convert.File) bool { return placementKey.Match(f.Data) }
+	return s.Objects+s.Judged+s.NotJudged+len(res.Findings) == 0 &&
+		!slices.ContainsFunc(j.Input.Files, isOfChart) && !slices.ContainsFunc(j.Input.Files, hasPlacement)
 }
 
 // Failed reports whether res has an error or, with --strict, a warning.
@@ -99,7 +105,7 @@ func (j *job) Finish(res *convert.Result) error {
 	outcome := ""
 	if j.Blocked(res) {
 		outcome = "nothing written"
-		if hasFixBesideErrors(res.Findings) {
+		if hasFixBesideErrors(res.Findings) && !j.hasDamagedExport(res) {
 			outcome += "; --keep-going makes the fixes that no error touches, and --exclude leaves a file out"
 		}
 	}
@@ -117,6 +123,14 @@ func hasFixBesideErrors(findings []convert.Finding) bool {
 	}
 	return len(failedFiles) > 0 && slices.ContainsFunc(findings, func(f convert.Finding) bool {
 		return f.Fix && !failedFiles[f.File] && !failedObjects[f.Object]
+	})
+}
+
+// hasDamagedExport reports whether a file of --with cannot be read, which holds up every fix.
+func (j *job) hasDamagedExport(res *convert.Result) bool {
+	return slices.ContainsFunc(res.Findings, func(f convert.Finding) bool {
+		return f.Rule == "syntax" && f.Severity == convert.Error &&
+			slices.ContainsFunc(j.Input.With, func(with convert.File) bool { return with.Name == f.File })
 	})
 }
 
@@ -153,7 +167,7 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 	// JSON on stderr must be all that is there.
 	if format != "json" || j.Config.Check {
 		if outcome != "" {
-			outcome = "; " + outcome
+			outcome = "; " + report.Printable(outcome)
 		}
 		coverage := report.Coverage(res, !j.Config.Check)
 		if j.Config.Verbose {

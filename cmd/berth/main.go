@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/report"
 )
 
 const (
@@ -74,7 +76,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 		return exitFindings
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		fmt.Fprintln(stderr, "berth:", line)
+		fmt.Fprintln(stderr, "berth:", report.Printable(line))
 	}
 	return exitCannotRun
 }

@@ -28,6 +28,8 @@ type Request struct {
 	Config  string
 	Stdin   io.Reader
 	Jsonnet Jsonnet
+	// Write says that the files will be edited, so Read may undo a write that was cut off.
+	Write bool
 }
 
 // A Set is the input of a run, and remembers where it came from.

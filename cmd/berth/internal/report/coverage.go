@@ -37,16 +37,16 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 func someFiles(names []string) string {
 	const most = 3
 	if len(names) > most {
-		return fmt.Sprintf("%s and %d more files", printable(strings.Join(names[:most-1], ", ")), len(names)-most+1)
+		return fmt.Sprintf("%s and %d more files", Printable(strings.Join(names[:most-1], ", ")), len(names)-most+1)
 	}
-	return printable(strings.Join(names, ", "))
+	return Printable(strings.Join(names, ", "))
 }
 
 // NotJudged gives a line for each place.
 func NotJudged(places []convert.NotJudged) string {
 	var b strings.Builder
 	for _, p := range places {
-		fmt.Fprintf(&b, "%s not judged: %s\n", place(p.File, p.Line), p.Reason)
+		fmt.Fprintf(&b, "%s not judged: %s\n", place(p.File, p.Line), Printable(p.Reason))
 	}
 	return b.String()
 }

@@ -25,7 +25,7 @@ func Explanation(w io.Writer, e *convert.Explanation, colour bool) error {
 		if i > 0 {
 			b.WriteString("\n")
 		}
-		b.WriteString(paint(colour, bold, printable(title)) + "\n\n")
+		b.WriteString(paint(colour, bold, leading(title)) + "\n\n")
 		writeConstraints(&b, g.Constraints)
 		if len(g.Nodes) > 0 {
 			writeNodes(&b, g, colour)
@@ -34,7 +34,7 @@ func Explanation(w io.Writer, e *convert.Explanation, colour bool) error {
 		}
 	}
 	if e.Scheduler != "" {
-		b.WriteString("\nThe export shows it Pending. The scheduler says:\n  " + printable(e.Scheduler) + "\n")
+		b.WriteString("\nThe export shows it Pending. The scheduler says:\n  " + leading(e.Scheduler) + "\n")
 	}
 	if !slices.ContainsFunc(e.Nodes, func(n convert.NodeVerdict) bool { return !n.Pool }) {
 		b.WriteString("\nThe input has no Nodes. To see which are excluded, save them with\n" +
@@ -97,7 +97,7 @@ func writeNodes(b *strings.Builder, g convert.PodVerdicts, colour bool) {
 	case left > 0:
 		fmt.Fprintf(b, "\nNot excluded: %d of %s. What other pods use there is not considered.\n", left, countCandidates(g.Nodes))
 	case g.Doubt != "":
-		fmt.Fprintf(b, "\nNot excluded: 0 of %s. The pods may still get a node, as %s.\n", countCandidates(g.Nodes), printable(g.Doubt))
+		fmt.Fprintf(b, "\nNot excluded: 0 of %s. The pods may still get a node, as %s.\n", countCandidates(g.Nodes), Printable(g.Doubt))
 	case g.Stranded:
 		fmt.Fprintf(b, "\nEvery node is excluded: 0 of %d left.\n", len(g.Nodes))
 	default:
@@ -144,7 +144,7 @@ func writeTable(b *strings.Builder, rows [][]string, decorate func(cell string, 
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(strings.ReplaceAll(row[i], "\n", `\n`))
+			row[i] = leading(row[i])
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}

@@ -40,9 +40,9 @@ func Text(w io.Writer, findings []convert.Finding, colour bool) error {
 			tag += ", fix"
 		}
 		fmt.Fprintf(out, "%s %s %s [%s]\n",
-			paint(colour, bold, place(f.File, f.Line)), paint(colour, severityColours[f.Severity], string(f.Severity)+":"), printable(subjectAndMessage(f)), tag)
+			paint(colour, bold, place(f.File, f.Line)), paint(colour, severityColours[f.Severity], string(f.Severity)+":"), Printable(subjectAndMessage(f)), tag)
 		if f.Advice != "" {
-			fmt.Fprintf(out, "    %s\n", printable(f.Advice))
+			fmt.Fprintf(out, "    %s\n", leading(f.Advice))
 		}
 	}
 	return out.Flush()
@@ -53,9 +53,9 @@ func place(file string, line int) string {
 	case file == "":
 		return "berth:"
 	case line == 0: // a KRM function knows no lines
-		return printable(file) + ":"
+		return leading(file) + ":"
 	}
-	return printable(file) + ":" + strconv.Itoa(line) + ":"
+	return leading(file) + ":" + strconv.Itoa(line) + ":"
 }
 
 // subjectAndMessage gives "Kind namespace/name: message", less what f lacks.
@@ -70,24 +70,33 @@ func subjectAndMessage(f convert.Finding) string {
 	return f.Message
 }
 
-// printable keeps the user's text from steering the terminal or passing for
-// the start of another finding.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
+// Printable keeps the user's text on its line, and from steering the terminal.
+// What cannot be seen is written as in a Go string: \n, \x1b, \u200b.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, isInvisible) {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range text {
-		switch {
-		case r == '\n':
-			b.WriteString("\n    ")
-		case unicode.IsControl(r):
+		if isInvisible(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		default:
+		} else {
 			b.WriteRune(r)
 		}
 	}
 	return b.String()
+}
+
+func isInvisible(r rune) bool { return !unicode.IsPrint(r) }
+
+// leading is Printable for text that opens a line, where CI runners take "::"
+// and "##" for the start of a command.
+func leading(text string) string {
+	text = Printable(text)
+	if start := strings.TrimLeft(text, " "); strings.HasPrefix(start, "::") || strings.HasPrefix(start, "##") {
+		return `"` + text + `"`
+	}
+	return text
 }
 
 // Summary words the counts of a run in one line.

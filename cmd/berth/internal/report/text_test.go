@@ -20,12 +20,25 @@ var sampleFindings = []convert.Finding{
 func TestText(t *testing.T) {
 	const want = `./my dir/a.yaml:3: info: StatefulSet db/pg: split [zone-classes, fix]
     apply it
-b.yaml: error: odd \x1b[2J
-    b.yaml:1: text [syntax]
+b.yaml: error: odd \x1b[2J\nb.yaml:1: text [syntax]
 berth: warning: no such class [zone-classes]
 `
 	var got strings.Builder
 	if err := Text(&got, sampleFindings, false); err != nil || got.String() != want {
+		t.Errorf("got %v\n%s", err, &got)
+	}
+}
+
+func TestNoInputStartsALine(t *testing.T) {
+	const want = `"::error a.yaml":1: error: Pod a\n::error\u2028b\rx: c [placement]
+    " ##[error]d"
+`
+	var got strings.Builder
+	err := Text(&got, []convert.Finding{{
+		Rule: "placement", Severity: convert.Error, File: "::error a.yaml", Line: 1, Message: "c", Advice: " ##[error]d",
+		Object: convert.ObjectRef{Kind: "Pod", Name: "a\n::error\u2028b\rx"},
+	}}, false)
+	if err != nil || got.String() != want {
 		t.Errorf("got %v\n%s", err, &got)
 	}
 }
