@@ -41,6 +41,9 @@ type File struct {
 	// Found marks a file met in a folder. Unlike a file asked for by name, it
 	// is passed over in silence if it is not a manifest.
 	Found bool
+	// Untracked names the file, or the folder above it, that git ignores or that
+	// links out of the repository. Such a file is edited only if it is deployed.
+	Untracked string
 }
 
 func (in Input) open(f File, role manifest.Role) *manifest.File {

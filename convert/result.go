@@ -126,7 +126,7 @@ func (a *attempt) result(earlier []Finding) *Result {
 	}
 	a.cover(r)
 
-	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven
+	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven && !a.lacksExport
 	for _, f := range a.subjects {
 		out := Output{Name: f.Name, Data: f.Data}
 		if write && f.Changed() {

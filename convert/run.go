@@ -58,6 +58,9 @@ type attempt struct {
 	authors  *authors // nil unless the run is for a plan
 	allowed  []string // the claims whose errors AllowStranded has made warnings
 
+	// lacksExport means that a file of --with is damaged, so that no fix can be trusted.
+	lacksExport bool
+
 	held map[objectID]bool
 	ids  map[*manifest.Object]objectID
 	// frozen is set only for a run on what kustomize has built, where it stands in for held.
@@ -76,14 +79,7 @@ func (a *attempt) read() {
 	a.context = a.files[len(a.subjects):]
 	validate.CompileAhead(a.subjects)
 	a.repo = overlay.Load(a.files, a.in.Disk, a.in.Roots, a.overlayRules())
-	for _, f := range a.files {
-		for _, e := range f.Errors {
-			a.report(rule.Finding{Rule: syntaxRule, Severity: rule.Error, File: f, Line: e.Line, Message: e.Message, Advice: e.Advice})
-		}
-		for _, e := range f.Warnings {
-			a.report(rule.Finding{Rule: syntaxRule, Severity: rule.Warning, File: f, Line: e.Line, Message: e.Message, Advice: e.Advice})
-		}
-	}
+	a.reportDamage()
 	a.files = slices.Concat(a.files, a.repo.Outside())
 	a.ids = map[*manifest.Object]objectID{}
 	for _, f := range a.files {
@@ -118,6 +114,7 @@ func (a *attempt) report(f rule.Finding) {
 }
 
 func (a *attempt) runRules() {
+	restore := a.hideUntracked()
 	a.run(fixingRules(a.cfg))
 	for _, f := range a.findings {
 		if f.Severity == rule.Error && f.Object != nil {
@@ -128,6 +125,7 @@ func (a *attempt) runRules() {
 	for _, f := range a.repo.Rewrite() {
 		a.report(f)
 	}
+	restore()
 	a.run(checkingRules(a.cfg, a.repo))
 }
 

@@ -64,7 +64,7 @@ func TestAnInterruptedWriteLeavesWholeFiles(t *testing.T) {
 		must(t, cmd.Start())
 		go func() { done <- cmd.Wait() }()
 		for len(done) == 0 {
-			if staged, _ := filepath.Glob(".berth-*"); staged != nil {
+			if staged, _ := filepath.Glob(".berth-tmp-*"); staged != nil {
 				_ = cmd.Process.Signal(signal) // it may just have ended
 				break
 			}
@@ -80,6 +80,40 @@ func TestAnInterruptedWriteLeavesWholeFiles(t *testing.T) {
 			got.mustEqual(t, after)
 		}
 	}
+}
+
+func TestTheRunAfterAKillEndsAsAWholeRunDoes(t *testing.T) {
+	installBerth(t)
+	before, after := tree{}, tree{}
+	for i := range 300 {
+		name := fmt.Sprintf("%03d.yaml", i)
+		before[name], after[name] = legacyChe, typedChe
+	}
+	dir := before.enter(t)
+	cmd, done := command(t, "berth", "migrate", "--write", "."), make(chan error, 1)
+	must(t, cmd.Start())
+	go func() { done <- cmd.Wait() }()
+	for len(done) == 0 {
+		if first, _ := os.ReadFile("000.yaml"); string(first) == typedChe {
+			_ = cmd.Process.Kill() // it may just have ended
+			break
+		}
+	}
+	<-done
+	berth("", "migrate", "--write", ".").expect(t, exitDone)
+	readTree(t, dir).mustEqual(t, after)
+}
+
+func TestWritesInOneFolderWaitForEachOther(t *testing.T) {
+	installBerth(t)
+	before, after := tree{}, tree{}
+	for i := range 8 {
+		name := fmt.Sprintf("%d.yaml", i)
+		before[name], after[name] = legacyChe, typedChe
+	}
+	dir := before.enter(t)
+	shell(t, "ls | xargs -n 1 -P 8 berth migrate --write").expect(t, exitDone)
+	readTree(t, dir).mustEqual(t, after)
 }
 
 func TestAPipeByName(t *testing.T) {

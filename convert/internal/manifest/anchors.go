@@ -146,11 +146,12 @@ func writeOut(got, want *Node, at Path) Edit {
 	return Edit{Op: OpSet, Path: at, Value: NewNode(want)}
 }
 
-// anchorOf returns the anchor of a value that is being replaced, with a blank
-// before it, if an alias needs it.
+// anchorOf returns the anchor of a value that is being replaced, if any, with a blank before it.
 func (p *printer) anchorOf(old *Node) string {
-	if !old.shared {
+	name := anchorName.FindString(p.slice(int(old.start), p.skipProperties(int(old.start), false)))
+	isOfFirstKey := old.IsMap() && len(old.kids()) > 0 && old.kids()[0].start == old.start
+	if name == "" || old.start == old.end || isOfFirstKey && !old.shared {
 		return ""
 	}
-	return " " + anchorName.FindString(p.slice(int(old.start), p.skipProperties(int(old.start), false)))
+	return " " + name
 }

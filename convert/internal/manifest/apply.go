@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ func Apply(edits []Edit) (refused []*EditError) {
 	}
 	Parallel(len(jobs), func(i int) {
 		jobs[i].run()
+		jobs[i].explainOverride()
 		jobs[i].edits = nil
 	})
 
@@ -135,6 +137,17 @@ func (j *job) run() {
 	}
 }
 
+// explainOverride gives the cause, if adopt refused the text for a key above a "<<".
+func (j *job) explainOverride() {
+	if key := j.doc.override; key != "" {
+		for _, e := range j.refused {
+			e.Message = fmt.Sprintf(`cannot edit %s: kubectl would replace %s with the value from the "<<" below it, while kustomize would keep it`, e.At, key)
+			e.Advice = `move the "<<" to the top of its map, then run berth again`
+		}
+	}
+	j.doc.override = ""
+}
+
 // placeCopies puts the copies of List items behind their sources in one pass,
 // which keeps a List with many copies linear.
 func (d *draft) placeCopies() {
@@ -237,6 +250,12 @@ func (d *document) adopt(text string, want *draft, objects []*Object) bool {
 	root, err := d.parse(text)
 	if err != nil || root == nil || !want.matches(root, int32(d.line)) {
 		return false
+	}
+	if d.root != nil && strings.Contains(text, "<<") {
+		if key, found := newOverride(d.root, root); found {
+			d.override = key
+			return false
+		}
 	}
 	isShared := func(n *Node) bool { return n.shared || n.kind == aliasKind }
 	hasAnchors := root.any(isShared) || want.node.any(isShared)

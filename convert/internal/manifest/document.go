@@ -20,6 +20,10 @@ type document struct {
 	root     *Node
 	err      *SyntaxError
 	objects  []*Object
+	// hasOddSpace is set if the text has a character that looks like a space or like nothing.
+	hasOddSpace bool
+	// override is the key for which an edit was refused, as kubectl would not have read it.
+	override string
 	// hasOldOffsets is set where root shares nodes with an earlier value.
 	hasOldOffsets bool
 	// An outlined document is parsed when its object is first asked for.
@@ -41,6 +45,11 @@ func split(text string) (docs []*document) {
 	start, line := 0, 1
 	add := func(end int) {
 		skipped := start > 0 && !isSeparator(text[start:end])
+		// Joined files keep their byte-order marks, which kubectl reads past.
+		if body := source(text).lineEnd(start); strings.TrimSpace(text[start:body]) == "---" && strings.HasPrefix(text[body:end], byteOrderMark) {
+			docs = append(docs, &document{text: text[start : body+len(byteOrderMark)], line: line, skipped: true})
+			start, line = body+len(byteOrderMark), line+1
+		}
 		for _, d := range splitJSON(text[start:end]) {
 			d.line, d.skipped = line, skipped
 			line += strings.Count(d.text, "\n")
@@ -100,12 +109,13 @@ func splitJSON(text string) (docs []*document) {
 }
 
 func (d *document) read() {
+	d.hasOddSpace = hasOddSpace(d.text)
 	switch {
 	case d.skipped:
 	case d.isJSON:
 		d.root, d.err = parseJSON(d.text, valueStart(d.text), d.line, d.chooser())
 	default:
-		if t, ok := outline(d.text); ok {
+		if t, ok := outline(d.text); ok && !d.hasOddSpace {
 			d.outlined = t
 		} else if d.root = scan(d.text, d.line, d.chooser()); d.root != nil {
 			d.scanned = true

@@ -49,6 +49,8 @@ type File struct {
 	// Listed marks a file that a kustomization has among its resources, or that
 	// Flux or Argo CD deploys. Its objects are applied to a cluster, and are no export of one.
 	Listed bool
+	// Spared marks a file that gets no fix because git does not track it. What a move leaves there is no leftover.
+	Spared bool
 	// Settings marks berth's own config, which kubectl's limits do not bind.
 	Settings bool
 	// Builds are the outermost kustomizations that include the file, sorted.
@@ -62,6 +64,8 @@ type File struct {
 	Errors []*SyntaxError
 	// Warnings say where kubectl reads something else than the text suggests.
 	Warnings []*SyntaxError
+	// Flaws are for the caller to weigh.
+	Flaws []Flaw
 
 	docs       []*document
 	isStream   bool // of YAML documents, not of bare JSON values
@@ -73,14 +77,10 @@ type File struct {
 const byteOrderMark = "\xef\xbb\xbf"
 
 var (
-	templateEndings = []string{".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".gotmpl", ".tftpl", ".erb"}
-	dataEndings     = []string{".yaml", ".yml", ".json"}
-	textEndings     = []string{".env", ".properties"}
-	// A template action where YAML expects a key or a value, not inside a string or comment.
-	templateAction = regexp.MustCompile(`^[^#'"]*(\{\{|\{%|<%|%\{)`)
-	blockHeader    = regexp.MustCompile(`[:-] +[|>][-+0-9]*\s*(#.*)?\s*$`)
-	manifestStart  = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?apiVersion"?\s*:`)
-	manifestKind   = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?kind"?\s*:`)
+	dataEndings   = []string{".yaml", ".yml", ".json"}
+	textEndings   = []string{".env", ".properties"}
+	manifestStart = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?apiVersion"?\s*:`)
+	manifestKind  = regexp.MustCompile(`(?m)(^[ \t-]*|[{,]\s*)"?(kind|items)"?\s*:`) // a List names its kind last
 )
 
 // IsDataEnding reports whether the ending of a file's name is that of YAML or JSON.
@@ -101,7 +101,7 @@ func Read(files ...*File) {
 }
 
 func (f *File) split() {
-	f.docs, f.Errors, f.Warnings, f.changed = nil, nil, nil, false
+	f.docs, f.Errors, f.Warnings, f.Flaws, f.changed = nil, nil, nil, nil, false
 	if len(f.Data) > MaxSize {
 		f.Errors = []*SyntaxError{{1, fmt.Sprintf("the input is larger than %d MiB", MaxSize>>20), "split it into several files"}}
 		return
@@ -156,6 +156,7 @@ func (f *File) classify() {
 			f.compareWithKubectl(d)
 		}
 	}
+	flaws := make([][]Flaw, len(f.docs))
 	Parallel(len(f.docs), func(i int) {
 		if d := f.docs[i]; d.root != nil || d.outlined.kind != "" {
 			eachObject(d.root, nil, d.outlined, func(n *Node, at Path, t typeMeta) {
@@ -164,43 +165,24 @@ func (f *File) classify() {
 				o.wrapped = o.findWrapped()
 				d.objects = append(d.objects, o)
 			})
+			flaws[i] = d.flaws()
 		}
 	})
+	f.Flaws = slices.Concat(flaws...)
 	if len(f.Errors) > 0 && f.Found && !looksLikeManifest(f.Text) {
-		f.Form, f.docs, f.Errors = Other, nil, nil
+		f.Form, f.docs, f.Errors, f.Flaws = Other, nil, nil, nil
 	}
 }
 
+// looksLikeManifest sees through odd spaces, and the zero bytes of UTF-16 that has no mark.
 func looksLikeManifest(text string) bool {
+	text = strings.Map(func(r rune) rune {
+		if r == 0 || isOddSpace(r) {
+			return -1
+		}
+		return r
+	}, text)
 	return manifestStart.MatchString(text) && manifestKind.MatchString(text)
-}
-
-func (d *document) isTemplate() bool {
-	if d.err != nil {
-		return hasAction(d.text)
-	}
-	// "name: {{ .Name }}" happens to parse, as a map whose key is a map.
-	return d.root != nil && !d.scanned && strings.Contains(d.text, "{{") &&
-		d.root.any(func(n *Node) bool { return n.IsMap() && len(n.kids()) > 0 && n.kids()[0].IsMap() })
-}
-
-// hasAction looks for a template action outside "|" and ">" blocks, where
-// plain manifests keep templates for other programs.
-func hasAction(text string) bool {
-	blockIndent := -1
-	for line := range strings.Lines(text) {
-		indent := len(source(line).indent(0))
-		if blockIndent >= 0 && (indent > blockIndent || strings.TrimSpace(line) == "") {
-			continue
-		}
-		if templateAction.MatchString(line) {
-			return true
-		}
-		if blockIndent = -1; blockHeader.MatchString(line) {
-			blockIndent = indent
-		}
-	}
-	return false
 }
 
 // Objects returns the file's documents in order, with each List replaced by
@@ -214,6 +196,16 @@ func (f *File) Outline() (objects []*Object) {
 		objects = append(objects, d.objects...)
 	}
 	return objects
+}
+
+// Lists returns the documents that are Lists.
+func (f *File) Lists() (roots []*Node) {
+	for _, d := range f.docs {
+		if d.outlined.kind == "" && d.root.Get("items").IsList() {
+			roots = append(roots, d.root)
+		}
+	}
+	return roots
 }
 
 // Changed reports whether an edit has changed the file.

@@ -27,7 +27,6 @@ func (f *File) compareWithKubectl(d *document) {
 	err := separatorError(d)
 	if err == nil && !d.isJSON {
 		d.root.any(func(n *Node) bool {
-			f.Warnings = append(f.Warnings, n.overriddenByMerge()...)
 			err = n.jsonError()
 			return err != nil
 		})
@@ -72,25 +71,4 @@ func (n *Node) jsonError() *SyntaxError {
 
 func isNotFinite(number string) bool {
 	return len(number) <= len("-.inf") && strings.Contains(number, ".") && notFinite.MatchString(number)
-}
-
-// overriddenByMerge reports the keys of n to which a later "<<" gives another value.
-func (n *Node) overriddenByMerge() (warnings []*SyntaxError) {
-	for at := 2; n.IsMap() && at < len(n.kids()); at += 2 {
-		if n.kids()[at].kind != mergeKind {
-			continue
-		}
-		merged := &Node{kind: mapKind}
-		merged.setKids(n.kids()[at:])
-		for i := 0; i < at; i += 2 {
-			key := n.kids()[i].target().canonical()
-			if other := merged.Get(key); other != nil && !other.Equal(n.Get(key)) {
-				warnings = append(warnings, &SyntaxError{n.kids()[i].Line(),
-					fmt.Sprintf(`kubectl replaces %s with the value from the "<<" below it, while kustomize and berth keep it`, key),
-					`move the "<<" above this key`})
-			}
-		}
-		break
-	}
-	return warnings
 }

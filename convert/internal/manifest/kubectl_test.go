@@ -30,7 +30,7 @@ func TestCornersAgreeWithKubectl(t *testing.T) {
 	const flow = "{apiVersion: v1, kind: ConfigMap}\n"
 	for _, rest := range []string{
 		"...\n" + configMap, "...\n" + configMap + "---\n" + configMap, "... # c\n]]\n", "...\n%YAML 1.1\n---\n" + configMap,
-		"---#c\n" + configMap, "---#c\n" + flow, "---\t# c\n" + configMap, "--- \r\n" + configMap,
+		"---\n\ufeff" + configMap, "---\r\n\ufeff# c\n" + configMap + "---\n\ufeff" + flow, "---#c\n" + configMap, "---#c\n" + flow, "---\t# c\n" + configMap, "--- \r\n" + configMap,
 		"--- " + flow, `--- {"apiVersion": "v1", "kind": "A"}`, "--- !!map\n" + configMap, "---x: 1\n", "a: 'b\n---c'\n", "a: |\n  --- b\n",
 		"a: -.inf", "a: .NaN", "a: [1, +.Inf]", "a:\n- -.INF", "a: '.inf'", "a: -.5", "a: 1e999",
 		"null: a", "a:\n  Null: b", "~: a", "a: {NULL: b}", "'null': a", "nuLL: a", "a: null", "a: &n\n*n : b", "[a]: b", "? {a: b}\n: c",
@@ -67,7 +67,11 @@ func TestWarningsOfWhatKubectlReadsOtherwise(t *testing.T) {
 		"--- {limit: .inf, null: a}":         "", // no object
 	} {
 		var got string
-		for _, w := range read(t, text).Warnings {
+		f := read(t, text)
+		for _, w := range f.Warnings {
+			got += w.Error()
+		}
+		for _, w := range f.Flaws {
 			got += w.Error()
 		}
 		if !strings.HasPrefix(got, want) || want == "" && got != "" {

@@ -1,24 +1,26 @@
 package manifest
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 // A scanner reads everyday YAML into the nodes that parseYAML would give, many
-// times as fast. It never reports an error: at anchors, tags, merge keys, stray
-// tabs and all that kubectl might refuse, its methods return false, and the
+// times as fast. It never reports an error: at anchors, tags, merge keys, repeated
+// keys, stray tabs and all that kubectl might refuse, its methods return false, and the
 // document is left to the library. Teach it more only under FuzzScan.
 type scanner struct {
 	source
 	builder
 	at, line, lineStart int
-	end                 int // of the last value
+	end                 int      // of the last value
+	keys                []string // of the open maps, also where no nodes are made
 }
 
 // scan returns the root of a document, or nil if the scanner cannot vouch for it.
 func scan(text string, firstLine int, choose chooser) *Node {
-	s := scanner{source: source(text), builder: newBuilder(text, choose), line: firstLine}
+	s := scanner{source: source(text), builder: newBuilder(text, choose), line: firstLine, keys: make([]string, 0, fewKeys)}
 	if isMarker(text, "---") {
 		s.at = len("---")
 	}
@@ -156,7 +158,7 @@ func (s *scanner) blockList(n *Node) bool {
 
 func (s *scanner) blockMap(n *Node) bool {
 	s.start(n, mapKind, plain)
-	column, first := s.column(), s.open()
+	column, first, firstKey := s.column(), s.open(), len(s.keys)
 	for s.column() == column {
 		if s.isTooDeep() || !s.key(false) || !s.blockValue(s.newMember(), column, true) {
 			return false
@@ -164,12 +166,27 @@ func (s *scanner) blockMap(n *Node) bool {
 	}
 	s.close(n, first)
 	s.finish(n, s.end)
-	return s.column() < column
+	return s.column() < column && s.closeKeys(firstKey)
+}
+
+// closeKeys forgets the keys of the map that has ended, and reports whether each was there once.
+func (s *scanner) closeKeys(first int) bool {
+	keys := s.keys[first:]
+	if s.keys = s.keys[:first]; len(keys) > fewKeys {
+		slices.Sort(keys)
+		return len(slices.Compact(keys)) == len(keys)
+	}
+	for i, key := range keys {
+		if slices.Contains(keys[:i], key) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scanner) flowCollection(n *Node, kind nodeKind, closer byte) bool {
 	s.start(n, kind, flow)
-	first := s.open()
+	first, firstKey := s.open(), len(s.keys)
 	s.at++
 	for s.skipToToken(); s.byteAt(s.at) != closer; s.skipToToken() {
 		if s.isTooDeep() || kind == mapKind && !s.key(true) {
@@ -187,7 +204,7 @@ func (s *scanner) flowCollection(n *Node, kind nodeKind, closer byte) bool {
 	s.at++
 	s.close(n, first)
 	s.finish(n, s.at)
-	return true
+	return s.closeKeys(firstKey)
 }
 
 func (s *scanner) isTooDeep() bool { return s.depth > MaxDepth/2 }
@@ -231,6 +248,7 @@ func (s *scanner) key(isFlow bool) bool {
 	} else if kind = plainKind(text); !isUsualKey(text, kind) {
 		return false
 	}
+	s.keys = append(s.keys, text)
 	n := s.newKey(text)
 	s.start(n, kind, style)
 	s.finish(n, end)

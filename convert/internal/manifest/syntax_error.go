@@ -59,7 +59,7 @@ func explain(err error, text string, firstLine int) *SyntaxError {
 			jsonErr = dec.Decode(new(json.RawMessage))
 		}
 		if syntax, ok := errors.AsType[*json.SyntaxError](jsonErr); ok {
-			return &SyntaxError{lineAt(start + int(syntax.Offset) - 1), "not valid JSON: " + syntax.Error(), "mend the syntax at or just above this line"}
+			return &SyntaxError{lineAt(start + int(syntax.Offset) - 1), "not valid JSON: " + quotedInput.ReplaceAllString(syntax.Error(), ""), "mend the syntax at or just above this line"}
 		} else if errors.Is(jsonErr, io.ErrUnexpectedEOF) {
 			return &SyntaxError{lineAt(len(text) - 1), "not valid JSON: it ends too soon", "close its brackets, or export it again if it was cut off"}
 		}
@@ -75,6 +75,8 @@ var slips = []struct {
 	{regexp.MustCompile(`(?m)^<{7} `), "the file has a merge conflict", "resolve it and delete the markers"},
 	{regexp.MustCompile("(?m)^```"), "a Markdown code fence is neither YAML nor JSON", "delete the lines that start with ```"},
 	{regexp.MustCompile(`(?m)^ *(-|(- )?[\w./-]+:)?\x{a0}`), "a no-break space stands where YAML needs a space", "replace each U+00A0 with a space"},
+	{regexp.MustCompile(`\x{feff}`), "a byte-order mark stands inside the file, as when files are joined", "delete the invisible U+FEFF on this line"},
+	{regexp.MustCompile(`(?m)^ *(-+|(- )?[\w./-]+:)?[` + oddSpace + `]`), "an invisible character or an odd space stands where YAML needs a plain space", "type the white space of this line again"},
 	{regexp.MustCompile(`\A/[/*]`), "neither YAML nor JSON has comments that start with a slash", "delete the comment"},
 }
 
@@ -106,5 +108,15 @@ func yamlError(err error, text string, firstLine int) *SyntaxError {
 	if strings.Contains(text, "\n\t") || strings.Contains(text, " \t") && strings.Contains(message, "cannot start any token") {
 		advice = "YAML is indented with spaces: replace the tabs"
 	}
+	if alias := unknownAnchor.FindStringSubmatch(message); alias != nil {
+		line = firstLine + strings.Count(text[:max(strings.Index(text, "*"+alias[1]), 0)], "\n")
+		return &SyntaxError{line, `not valid YAML: a value that starts with "*" is an alias, and no anchor has this name`, "put the value in quotes, or define the anchor above it in the same document"}
+	}
 	return &SyntaxError{line, "not valid YAML: " + message, advice}
 }
+
+// These are where the libraries quote the input, which may be a password.
+var (
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+	quotedInput   = regexp.MustCompile(` '(\\.[0-9a-f]*|[^'])'`)
+)

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -122,7 +123,7 @@ func (docs *documents) add(value any, at string) error {
 // brief leaves the frames inside the library and the engine out of a stack trace.
 func brief(err error) string {
 	message, trace, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n\t")
-	lines := []string{strings.TrimPrefix(strings.TrimPrefix(message, "RUNTIME ERROR: "), "berth: ")}
+	lines := []string{withoutValues(strings.TrimPrefix(strings.TrimPrefix(message, "RUNTIME ERROR: "), "berth: "))}
 	for frame := range strings.SplitSeq(trace, "\n") {
 		place, _, _ := strings.Cut(strings.TrimSpace(frame), "\t")
 		if line := "  at " + place; strings.Contains(place, ":") && !strings.HasPrefix(place, "<") && !slices.Contains(lines, line) {
@@ -136,6 +137,26 @@ func brief(err error) string {
 		return fmt.Sprintf("%s (%s)", tooDeep, strings.TrimSpace(lines[1]))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// quotations are where the engine repeats the source or a value, which may hold a password.
+var quotations = []struct {
+	pattern *regexp.Regexp
+	instead string
+}{
+	{regexp.MustCompile(`(?s)\n\n.*`), ""}, // the lines at fault
+	{regexp.MustCompile(`(?s)\((STRING_\w+|VERBATIM_STRING_\w+|IDENTIFIER|NUMBER), ".*"\)`), "$1"},
+	{regexp.MustCompile(`(?s)^.* (is not a base \d+ integer)`), "a string $1"},
+	{regexp.MustCompile(`(?s)^(Assertion failed)\. .* != .*`), "$1: the two values differ"},
+	{regexp.MustCompile(`(?s)^(failed to parse (JSON|YAML)): .*`), "$1"},
+	{regexp.MustCompile(`(?s)^[{\[].*[}\]]$`), "the file raises an error whose value is an object or an array"},
+}
+
+func withoutValues(message string) string {
+	for _, q := range quotations {
+		message = q.pattern.ReplaceAllString(message, q.instead)
+	}
+	return message
 }
 
 const (

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/berth/berth/cmd/berth/internal/report"
 )
 
 // go-jsonnet cannot be interrupted, and a tailstrict call that never ends
@@ -85,7 +87,7 @@ func (j Jsonnet) printTraces(replies io.Reader) reply {
 		if d.Decode(&r) != nil || r.Trace == "" {
 			return r
 		}
-		fmt.Fprint(cmp.Or[io.Writer](j.Trace, os.Stderr), r.Trace)
+		fmt.Fprintln(cmp.Or[io.Writer](j.Trace, os.Stderr), report.Printable(strings.TrimSuffix(r.Trace, "\n")))
 	}
 }
 

@@ -56,6 +56,10 @@ func Read(r Request) (*Set, error) {
 		}
 	}
 
+	if err := undoCutWrites(w.entries, r.Write); err != nil {
+		return nil, err
+	}
+
 	s := &Set{folders: w.folders}
 	data := make([][]byte, len(w.entries))
 	err := inParallel(len(w.entries), func(i int) (err error) {
@@ -70,8 +74,9 @@ func Read(r Request) (*Set, error) {
 		return nil, err
 	}
 	disk := s.mount(w.roots, w.entries)
+	untracked := w.untrackedFinder()
 	for i, e := range w.entries {
-		f := convert.File{Name: e.name, Data: data[i], Path: disk(e.real), Found: e.found}
+		f := convert.File{Name: e.name, Data: data[i], Path: disk(e.real), Found: e.found, Untracked: untracked.top(e)}
 		switch {
 		case e.found && f.Data == nil:
 		case e.with:

@@ -2,9 +2,11 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // An entry is one file or stream to read.
@@ -15,6 +17,7 @@ type entry struct {
 	found bool
 	with  bool
 	via   string // the real path of the argument that led here
+	link  string // the name of the symbolic link that did, if any
 }
 
 // A walker turns arguments into entries.
@@ -28,11 +31,13 @@ type walker struct {
 	cwd     string
 	byReal  map[string]*entry
 	stdin   bool
+	reached int // counts the files met in folders
 
 	// These are about the argument being walked.
 	top     entry
 	visited map[string]bool
 	links   []string
+	link    string // that is being followed
 }
 
 func newWalker(r Request) *walker {
@@ -65,7 +70,7 @@ func (w *walker) start(name string, with bool) error {
 	if err != nil {
 		return cannot("read", name, err)
 	}
-	w.top, w.visited = entry{name: name, real: real, with: with, via: real}, map[string]bool{}
+	w.top, w.visited, w.link = entry{name: name, real: real, with: with, via: real}, map[string]bool{}, ""
 	// A hook passes files by name, so patterns count for those too.
 	if !with && (w.excludedFromCwd(name) || !info.IsDir() && w.exclude.match(filepath.Base(name))) {
 		return nil
@@ -77,9 +82,14 @@ func (w *walker) start(name string, with bool) error {
 		w.add(w.top)
 		return nil
 	}
+	before := w.reached
 	// Links come last, so that a file goes by its own name where it can.
 	for err = w.walk(name, real); err == nil && len(w.links) > 0; w.links = w.links[1:] {
-		err = w.follow(w.links[0])
+		w.link = w.links[0]
+		err = w.follow(w.link)
+	}
+	if err == nil && with && w.reached == before {
+		return fmt.Errorf("%s, given with --with, holds no file", name)
 	}
 	return err
 }
@@ -115,7 +125,7 @@ func (w *walker) walk(name, real string) error {
 	for _, child := range children {
 		childName, childReal := join(name, child.Name()), filepath.Join(real, child.Name())
 		switch {
-		case child.Name() == ".git" || w.excluded(childName):
+		case child.Name() == ".git" || child.Name() == journalName || strings.HasPrefix(child.Name(), temporaryPrefix) || w.excluded(childName):
 		case child.Type()&fs.ModeSymlink != 0:
 			w.links = append(w.links, childName)
 		case child.IsDir():
@@ -152,8 +162,8 @@ func (w *walker) follow(name string) error {
 }
 
 func (w *walker) addFound(name, real string) {
-	if real != w.config {
-		w.add(entry{name: name, real: real, found: true, with: w.top.with, via: w.top.via})
+	if w.reached++; real != w.config {
+		w.add(entry{name: name, real: real, found: true, with: w.top.with, via: w.top.via, link: w.link})
 	}
 }
 
@@ -188,5 +198,12 @@ func (w *walker) excludedFromCwd(name string) bool {
 		return true
 	}
 	anchored := w.exclude.anchored()
+	// A config should guard the same folders from every working directory.
+	if w.config != "" && len(anchored) > 0 {
+		real, _ := realPath(name)
+		if rel, ok := within(filepath.Dir(w.config), real); ok && anchored.match(rel) {
+			return true
+		}
+	}
 	return anchored.match(filepath.ToSlash(full)) || anchored.match(filepath.ToSlash(filepath.Clean(name)))
 }

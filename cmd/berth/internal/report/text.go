@@ -41,11 +41,22 @@ func Text(w io.Writer, findings []convert.Finding, colour bool) error {
 		}
 		fmt.Fprintf(out, "%s %s %s [%s]\n",
 			paint(colour, bold, place(f.File, f.Line)), paint(colour, severityColours[f.Severity], string(f.Severity)+":"), Printable(subjectAndMessage(f)), tag)
-		if f.Advice != "" {
-			fmt.Fprintf(out, "    %s\n", leading(f.Advice))
+		for _, line := range adviceLines(f.Advice) {
+			fmt.Fprintf(out, "    %s\n", leading(line))
 		}
 	}
 	return out.Flush()
+}
+
+// adviceLines keeps the line breaks only of YAML to paste, which follows a colon.
+func adviceLines(advice string) []string {
+	if advice == "" {
+		return nil
+	}
+	if first, rest, _ := strings.Cut(advice, "\n"); strings.HasSuffix(first, ":") && rest != "" {
+		return strings.Split(advice, "\n")
+	}
+	return []string{advice}
 }
 
 func place(file string, line int) string {

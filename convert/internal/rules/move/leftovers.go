@@ -47,7 +47,7 @@ func wholeWord(word string) string {
 // has met anything, edited or not.
 func (s search) report(p *rule.Pass) (matched bool) {
 	for _, f := range p.Files() {
-		if f.Role != manifest.Subject || !strings.Contains(f.Text, s.word) || strings.ContainsRune(f.Text, 0) {
+		if f.Role != manifest.Subject || f.Spared || !strings.Contains(f.Text, s.word) || strings.ContainsRune(f.Text, 0) {
 			continue
 		}
 		if s.skips != nil && s.skips(f) {

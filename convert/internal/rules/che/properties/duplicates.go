@@ -21,7 +21,7 @@ func (m *migration) reportHidden(texts *settingLines) bool {
 		isHolder := m.Layout.Properties.Under(twice) || m.Layout.ServerEnv.Under(twice)
 		if isProperty || isHolder && texts.between(m.File, m.Line(twice.Parent()), m.Line(twice)) {
 			m.report(rule.Finding{
-				Severity: rule.Error, At: twice,
+				Severity: rule.Error, At: twice, Causes: []rule.Cause{{Fault: rule.Invalid, At: twice}},
 				Message: fmt.Sprintf("%s is written twice, and the last one hides a legacy setting in the other", twice),
 				Advice:  "merge the two, then run berth again",
 			})

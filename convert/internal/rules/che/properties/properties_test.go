@@ -181,7 +181,7 @@ func TestPropertyPrecedence(t *testing.T) {
 		{name: "left alone", props: `K_CLUSTER__ROLE__NAME: r, K_NAMESPACE_LABELS: a=b, CHE_OIDC_USERNAME__CLAIM: email, CHE_OF_MY_OWN: x, CHE_KEYCLOAK_USERNAME__CLAIM: email`},
 		{name: "dead", props: `CHE_KEYCLOAK_ADMIN__PASSWORD: x, CHE_INFRA_OPENSHIFT_PVC_NAME: x`, says: saying("warning PASSWORD is dead", "warning NAME is dead")},
 		{name: "key twice", props: `SELECTOR: a=b, SELECTOR: a=c`, cfg: keepLegacy, says: saying("error written twice")},
-		{name: "map twice", rest: server(`extraProperties: {SELECTOR: a=b}, extraProperties: {X: "y"}`), says: saying("error hides a legacy setting")},
+		{name: "map twice", rest: server(`extraProperties: {SELECTOR: a=b}, extraProperties: {X: "y"}`), says: saying("error is written twice")},
 		{name: "harmless duplicate", rest: server(`extraProperties: {X: a}, extraProperties: {X: b}`)},
 		{name: "anchor", rest: server(`extraProperties: &p {SELECTOR: a=b}`) + ", networking: {labels: *p}", says: saying("warning take effect", "error anchor")},
 		{name: "wrong types", rest: server(`extraProperties: [a], ` + containers(`{env: [7, null, {name: [x]}]}`))},
