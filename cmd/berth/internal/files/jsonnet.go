@@ -29,7 +29,7 @@ type Jsonnet struct {
 	// These map names to strings or to code.
 	ExtStr, ExtCode, TLAStr, TLACode map[string]string
 	// Trace gets what std.trace prints.
-	Trace io.Writer `json:"-"`
+	Trace io.Writer
 	// Timeout ends an evaluation. Zero means no limit.
 	Timeout time.Duration
 	// OneLine asks for JSON with every object on line 1, instead of a YAML stream.
