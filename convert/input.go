@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/berth/berth/convert/chart"
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
@@ -24,6 +25,8 @@ type Input struct {
 	// Roots are the folders of Disk to search for kustomizations, such as the
 	// git repositories around Files.
 	Roots []string
+	// Helm, if set, renders charts. Without it, each release of a chart is counted as not rendered.
+	Helm chart.Engine
 	// Progress, if set, is called with the name of each step as it starts.
 	Progress func(step string)
 	// Immutable promises that the Data of the files never changes again. A run then

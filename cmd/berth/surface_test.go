@@ -29,7 +29,7 @@ func TestSurface(t *testing.T) {
 	for _, r := range convert.Rules() {
 		lines = append(lines, "rule "+r.ID)
 	}
-	for _, pkg := range []string{"convert", "generators", "schemas"} {
+	for _, pkg := range []string{"convert", "convert/chart", "generators", "schemas"} {
 		lines = append(lines, goSurface(t, pkg)...)
 	}
 	slices.Sort(lines)
