@@ -25,7 +25,7 @@ func (a *attempt) hideUntracked() (restore func()) {
 			told[top] = true
 			a.report(rule.Finding{
 				Rule: syntaxRule, File: f, Line: 1,
-				Message: "berth makes no fix in " + top + ", which git ignores or a link reaches outside the repository",
+				Message: "berth makes no fix in " + top + ", which git ignores or a link reaches outside the repository, unless it is deployed",
 				Advice:  "to have it edited, name it among the paths",
 			})
 		}

@@ -104,6 +104,12 @@ func TestNoCutOfAnExportLetsAMoveThrough(t *testing.T) {
 	}
 }
 
+func TestAMoveWarnsOfAClaimExportedWithoutItsVolume(t *testing.T) {
+	tree{"db.yaml": podWithVolume, "nodes.yaml": exportedNodes}.enter(t)
+	berth(exportedClaim, words(strandingMove+"--strict --with nodes.yaml --with -")...).
+		expect(t, exitFindings, "warning: Pod shop/db: claim shop/data is bound to a volume that the export lacks")
+}
+
 func TestWithNeedsSomethingToUse(t *testing.T) {
 	tree{"db.yaml": podWithVolume, "none/notes.txt": "later"}.enter(t)
 	for _, text := range []string{

@@ -16,8 +16,12 @@ import (
 // it fails where someone would gain by the difference.
 func keepAccess(f *os.File, original string, like fs.FileInfo) error {
 	mode, old := like.Mode(), like.Sys().(*syscall.Stat_t)
-	keptOwner := f.Chown(int(old.Uid), -1) == nil
-	keptGroup := f.Chown(-1, int(old.Gid)) == nil
+	_, _ = f.Chown(int(old.Uid), -1), f.Chown(-1, int(old.Gid)) // the outcome counts, which some file systems fix themselves
+	var now unix.Stat_t
+	if err := unix.Fstat(int(f.Fd()), &now); err != nil {
+		return err
+	}
+	keptOwner, keptGroup := now.Uid == old.Uid, now.Gid == old.Gid
 	hasACL, err := copyAttributes(f, original)
 	switch {
 	case err != nil:

@@ -140,15 +140,30 @@ func (a arrival) checkVolumes() {
 	var seen []cluster.ClaimName
 	for i, fit := range onPool {
 		for k, m := range fit.Claims {
-			if !m.Bound || slices.Contains(seen, m.Name) || !withOnly(fit, m).Unschedulable {
+			isMissing := m.Volume == nil && len(m.Selectors) == 0 && m.PVC != nil && m.PVC.File.Role == manifest.Context
+			if !m.Bound || slices.Contains(seen, m.Name) || !isMissing && !withOnly(fit, m).Unschedulable {
 				continue
 			}
 			if m.Shared {
 				seen = append(seen, m.Name)
 			}
-			a.reportVolume(actual[i], actual[i].Claims[k])
+			if isMissing {
+				a.reportMissingVolume(m)
+			} else {
+				a.reportVolume(actual[i], actual[i].Claims[k])
+			}
 		}
 	}
+}
+
+// reportMissingVolume is for an export with a bound claim and not its volume,
+// as kubectl prints one for a user who may not list volumes.
+func (a arrival) reportMissingVolume(m *schedule.Mount) {
+	a.pass.Report(rule.Finding{
+		Severity: rule.Warning, Object: a.pods.Object, At: m.At,
+		Message: fmt.Sprintf("claim %s is bound to a volume that the export lacks, so berth cannot tell if the new pool (%s) reaches it", m.Name, a.describePool()),
+		Advice:  "export the volumes too: kubectl get nodes,pv,pvc -A -o yaml",
+	})
 }
 
 func (a arrival) reportVolume(fit *schedule.Fit, m *schedule.Mount) {
