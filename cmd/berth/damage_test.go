@@ -197,6 +197,9 @@ func TestNoLibraryErrorShowsASecret(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nstringData:\n  password: "
 	const crd = `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "as.x.io"}, "spec": {"group": "x.io", "names": {"kind": "A"},
 "versions": [{"name": "v1", "schema": {"openAPIV3Schema": {"type": "object", "properties": {"password": {"type": "string", "pattern": "^a$", "maxLength": 2}}}}}]}}`
+	if out := berth(secret+"*SEKRET\n", "fn").expect(t, exitCannotRun, "is an alias"); strings.Contains(out.stderr, "SEKRET") {
+		t.Errorf("the function shows the password: %s", out.stderr)
+	}
 	for name, texts := range map[string][]string{
 		"a.yaml": {secret + "*Ж-SEKRET\n", secret + "*SEKRET\n", secret + "\"\\SEKRET\"\n", secret + "SEKRET: a\n", crd + `{"apiVersion": "x.io/v1", "kind": "A", "password": "SEKRET"}`},
 		"a.json": {`{"apiVersion": "v1", "kind": "Secret", "a": "b" ZSEKRET}`},

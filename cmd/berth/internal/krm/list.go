@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	kyaml "sigs.k8s.io/yaml"
@@ -64,7 +65,12 @@ func parseRoot(data []byte) (*yaml.RNode, error) {
 		if err := d.Decode(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fmt.Errorf("stdin is not a ResourceList: %w", err)
+			// The library quotes a value that looks like an alias, which may be a password.
+			cause, _, _ := strings.Cut(err.Error(), "unknown anchor '")
+			if cause != err.Error() {
+				cause += `a value that starts with "*" is an alias, and no anchor has its name`
+			}
+			return nil, errors.New("stdin is not a ResourceList: " + cause)
 		}
 		if root := yaml.NewRNode(doc.Content[0]); !root.IsTaggedNull() {
 			roots = append(roots, root)

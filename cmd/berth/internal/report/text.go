@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -48,12 +49,14 @@ func Text(w io.Writer, findings []convert.Finding, colour bool) error {
 	return out.Flush()
 }
 
-// adviceLines keeps the line breaks only of YAML to paste, which follows a colon.
+var endsInYAML = regexp.MustCompile(`^.*:\n(- )?[\w./-]+:\s`)
+
+// adviceLines keeps the line breaks only of YAML to paste.
 func adviceLines(advice string) []string {
 	if advice == "" {
 		return nil
 	}
-	if first, rest, _ := strings.Cut(advice, "\n"); strings.HasSuffix(first, ":") && rest != "" {
+	if endsInYAML.MatchString(advice) {
 		return strings.Split(advice, "\n")
 	}
 	return []string{advice}

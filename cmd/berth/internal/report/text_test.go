@@ -31,11 +31,11 @@ berth: warning: no such class [zone-classes]
 
 func TestNoInputStartsALine(t *testing.T) {
 	const want = `"::error a.yaml":1: error: Pod a\n::error\u2028b\rx: c [placement]
-    " ##[error]d"
+    " ##[error]d:\n::error e"
 `
 	var got strings.Builder
 	err := Text(&got, []convert.Finding{{
-		Rule: "placement", Severity: convert.Error, File: "::error a.yaml", Line: 1, Message: "c", Advice: " ##[error]d",
+		Rule: "placement", Severity: convert.Error, File: "::error a.yaml", Line: 1, Message: "c", Advice: " ##[error]d:\n::error e",
 		Object: convert.ObjectRef{Kind: "Pod", Name: "a\n::error\u2028b\rx"},
 	}}, false)
 	if err != nil || got.String() != want {
