@@ -3,12 +3,15 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path"
+	"slices"
 
 	"github.com/urfave/cli/v2"
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/berth/berth/cmd/berth/internal/files"
 	"github.com/berth/berth/cmd/berth/internal/krm"
-	"github.com/berth/berth/cmd/berth/internal/report"
 	"github.com/berth/berth/convert"
 )
 
@@ -43,14 +46,14 @@ func function(c *cli.Context) error {
 		// Some runners show only the results.
 		return cmp.Or(answer(c, list.Data, []convert.Finding{{Severity: convert.Error, Message: err.Error()}}), err)
 	}
-	report.Relocate(res, krm.FileName, list.Source)
+	list.Relocate(res)
 
 	items := list.Data
 	switch {
 	case j.Config.Check && !list.NeedsItems(files.ReadFile):
 		items = []byte(krm.NoItems)
 	case !j.Config.Check && !j.Blocked(res):
-		if items, err = krm.NumberCopies(res.Files[0]); err != nil {
+		if items, err = migratedItems(j, list, res); err != nil {
 			return err
 		}
 	}
@@ -73,7 +76,50 @@ func runFunction(j *job, list *krm.List) (res *convert.Result, err error) {
 	if j.Set, err = files.Read(files.Request{With: j.Config.With, Exclude: j.Config.Exclude, Stdin: j.c.App.Reader}); err != nil {
 		return nil, fmt.Errorf("functionConfig: with: %w", err)
 	}
-	return convert.Run(j.Config, convert.Input{Files: []convert.File{{Name: krm.FileName, Data: list.Data}}, With: j.Input.With, Immutable: true})
+	in, err := list.Input()
+	if err != nil {
+		return nil, err
+	}
+	in.With = j.Input.With
+	return convert.Run(j.Config, in)
+}
+
+// migratedItems returns the list to answer with, and adds to res what an outer
+// overlay would make of it.
+func migratedItems(j *job, list *krm.List, res *convert.Result) ([]byte, error) {
+	items, err := list.Migrated(res)
+	if err != nil || !res.Changed() || slices.Contains(j.Config.Disable, "overlays") {
+		return items, err
+	}
+	findings, err := list.CheckReferences(items, enclosingRepository)
+	res.Findings = append(res.Findings, findings...)
+	for _, f := range findings {
+		if f.Severity == convert.Error {
+			res.Summary.Errors++
+		} else {
+			res.Summary.Warnings++
+		}
+	}
+	if j.Blocked(res) {
+		return list.Data, err
+	}
+	return items, err
+}
+
+// enclosingRepository looks around the working directory, which kustomize sets
+// to the folder of the kustomization that lists the function.
+func enclosingRepository() (krm.Repository, error) {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := os.Stat(name); err != nil {
+			continue
+		}
+		set, err := files.Read(files.Request{Paths: []string{name}})
+		if err != nil {
+			return krm.Repository{}, err
+		}
+		return krm.Repository{Disk: set.Input.Disk, Roots: set.Input.Roots, Dir: path.Dir(set.Input.Files[0].Path)}, nil
+	}
+	return krm.Repository{}, nil
 }
 
 func answer(c *cli.Context, list []byte, findings []convert.Finding) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,6 +136,58 @@ func TestFunctionNumbersTheCopies(t *testing.T) {
 				textAt(o, "metadata", "annotations", "config.kubernetes.io/index"))
 		}
 		equal(t, strings.Join(got, " "), "00 22 33 44 11")
+	}
+}
+
+// Under "kustomize fn run" and kpt the items are the files of a folder.
+func TestFunctionMigratesAPatchWithItsBase(t *testing.T) {
+	at := func(path string) string { return "config.kubernetes.io/path: " + path }
+	base, patch := legacyItem("pool=test", at("base/che.yaml")), legacyItem("team=ide", at("prod/che.yaml"))
+	inner := "resources: [che.yaml]\nmetadata: {annotations: {" + at("base/kustomization.yaml") + "}}"
+	outer := "resources: [../base]\npatches: [{path: che.yaml}]\nmetadata: {annotations: {" + at("prod/kustomization.yaml") + "}}"
+	items := objectsIn(berth(resourceList("", base, inner, patch, outer)).expect(t, exitDone, "base/che.yaml: warning").stdout)
+	equal(t, toJSON(items[0]["spec"]), `{"devEnvironments":{"nodeSelector":{"pool":"test"}}}`)
+	equal(t, toJSON(items[2]["spec"]), `{"devEnvironments":{"nodeSelector":{"$patch":"replace","team":"ide"}}}`)
+
+	alone := resourceList("", patch, outer)
+	sameJSON(t, "the answer", objectsIn(berth(alone).expect(t, exitFindings, "together with its base").stdout), objectsIn(alone))
+}
+
+func TestFunctionLooksForAnOuterPrefix(t *testing.T) {
+	const names, prefixed = "configurations: [../names.yaml]\n", "resources: [../base]\nnamePrefix: p-\n"
+	shipped := readTree(t, filepath.Join(repoRoot, "generators", "kustomize"))["name-reference.yaml"]
+	var items []string
+	for _, o := range objectsIn(m3dbFixture(t)) {
+		o["metadata"].(object)["annotations"] = object{"kustomize.config.k8s.io/id": "x"}
+		items = append(items, toJSON(o))
+	}
+	for name, c := range map[string]struct {
+		base, overlay, top string
+		want               string
+	}{
+		"no overlay":                   {want: "warning"},
+		"its own prefix":               {base: "namePrefix: p-", want: "warning"},
+		"a prefix on something else":   {overlay: "resources: [other.yaml]\nnamePrefix: p-", want: "warning"},
+		"a prefix":                     {overlay: prefixed, want: "error"},
+		"a suffix further out":         {overlay: "bases: [../base]", top: "resources: [../overlay]\nnameSuffix: -s", want: "error"},
+		"a nameReference in the base":  {base: names, overlay: prefixed},
+		"a nameReference further out":  {overlay: prefixed, top: "resources: [../overlay]\n" + names, want: "warning"},
+		"one in an overlay of its own": {overlay: prefixed, top: "resources: [../base]\n" + names, want: "error"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree{"base/kustomization.yaml": c.base, "overlay/kustomization.yaml": c.overlay, "top/kustomization.yaml": c.top, "names.yaml": shipped}.enter(t)
+			t.Chdir("base")
+			out, got := berth(resourceList("", items...)), ""
+			for _, r := range resultsIn(t, out.stdout) {
+				if textAt(r, "tags", "rule") == "overlays" {
+					got += textAt(r, "severity")
+				}
+			}
+			equal(t, got, c.want)
+			if refused := c.want == "error"; (out.code == exitFindings) != refused || (len(objectsIn(out.stdout)) == len(items)) != refused {
+				t.Errorf("exit %d:\n%s", out.code, out.stdout)
+			}
+		})
 	}
 }
 

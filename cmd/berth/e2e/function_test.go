@@ -179,3 +179,51 @@ func TestFunctionOnFiles(t *testing.T) {
 		t.Errorf("a Check changed the file to:\n%s", after)
 	}
 }
+
+// A patch's string replaces the base's, and so must the map that it becomes.
+func TestFunctionOnFilesRewritesPatches(t *testing.T) {
+	che := exampleIn(t, "function.md")["checluster.yaml"]
+	const header = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
+	sources := project{
+		"base/kustomization.yaml": header + "resources: [che.yaml, db.yaml]\n", "base/che.yaml": "# Che\n" + che, "base/db.yaml": zonedObjects,
+		"prod/kustomization.yaml": header + "resources: [../base]\npatches: [{path: che.yaml}, {path: db.yaml}]\n",
+		"prod/che.yaml":           strings.Replace(che, "pool=ide", "team=prod", 1),
+		"prod/db.yaml":            "apiVersion: operator.m3db.io/v1alpha1\nkind: M3DBCluster\nmetadata: {name: db}\nspec: {numberOfShards: 8}\n",
+		"test/kustomization.yaml": header + "resources: [../base]\npatches:\n- target: {kind: CheCluster}\n  patch: |\n" +
+			"    - {op: remove, path: /spec/components/cheServer/extraProperties/CHE_WORKSPACE_POD_NODE__SELECTOR}\n",
+	}
+	direct := sources.write(t)
+	berth(t, "migrate", "--write", direct)
+	for runner, migrate := range map[string]func(dir string) outcome{
+		"kustomize": func(dir string) outcome {
+			return withFunction(t, "fn", "run", dir, "--enable-exec", "--exec-path", berthPath(t))
+		},
+		"kpt": func(dir string) outcome {
+			return run(t, "", program(t, "kpt"), "fn", "eval", dir, "--exec", berthPath(t))
+		},
+	} {
+		dir := sources.write(t)
+		migrate(dir).shows(t, 0)
+		outcome{stdout: readFile(t, filepath.Join(dir, "base/che.yaml"))}.shows(t, 0, "# Che\n", "nodeSelector")
+		for _, overlay := range []string{"base", "prod", "test"} {
+			want := withFunction(t, "build", filepath.Join(direct, overlay)).shows(t, 0, "storageClassName: ssd-a").stdout
+			if got := withFunction(t, "build", filepath.Join(dir, overlay)).shows(t, 0).stdout; got != want {
+				t.Errorf("after %s, %s builds:\n%s\nwant:\n%s", runner, overlay, got, want)
+			}
+		}
+	}
+}
+
+func TestFunctionLeavesNoClassNameDangling(t *testing.T) {
+	sources := project{
+		"base/objects.yaml": zonedObjects, "base/split.yaml": splitConfig,
+		"base/kustomization.yaml":    "resources: [objects.yaml]\ntransformers: [split.yaml]\n",
+		"overlay/kustomization.yaml": "resources: [../base]\nnamePrefix: o-\n",
+	}
+	refusal := sources.build(t, "overlay").shows(t, 1, "overlay ../overlay renames class").stderr
+
+	// The advice works as it stands.
+	advice := regexp.MustCompile(`(?s) +nameReference:\n.*?path: \S+\n`).FindString(refusal)
+	sources.with("base/names.yaml", advice).with("base/kustomization.yaml", sources["base/kustomization.yaml"]+"configurations: [names.yaml]\n").
+		build(t, "overlay").shows(t, 0, "name: o-ssd-a\n", "storageClassName: o-ssd-a\n")
+}

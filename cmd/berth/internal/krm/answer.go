@@ -47,8 +47,7 @@ func newResult(f convert.Finding) result {
 // NoItems is the list with which a validator answers.
 const NoItems = "apiVersion: " + listVersion + "\nkind: " + listKind + "\nitems: []\n"
 
-// Answer adds findings to list, which is List.Data, what convert.Run made of
-// it, or NoItems.
+// Answer adds findings to list, which is List.Data, List.Migrated or NoItems.
 func Answer(list []byte, findings []convert.Finding) ([]byte, error) {
 	var results []result
 	for _, f := range findings {

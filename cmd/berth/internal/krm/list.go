@@ -27,8 +27,8 @@ const (
 
 // A List is the ResourceList that a function was given.
 type List struct {
-	// Data is the list as convert.Run should get it. The answer is made from
-	// these bytes, so items come back as they were sent.
+	// Data is the list without old results. The answer is made from these bytes,
+	// so items come back as they were sent.
 	Data []byte
 
 	items  []item

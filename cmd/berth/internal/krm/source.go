@@ -13,13 +13,19 @@ import (
 const FileName = "<stdin>"
 
 type item struct {
-	line        int
-	annotations *yaml.RNode
+	node, annotations *yaml.RNode
 }
+
+func newItem(n *yaml.Node) item {
+	node := yaml.NewRNode(n)
+	return item{node, field(field(node, "metadata"), "annotations")}
+}
+
+func (i item) line() int { return i.node.YNode().Line }
 
 func itemsOf(list *yaml.RNode) (items []item) {
 	for _, node := range field(list, "items").Content() {
-		items = append(items, item{node.Line, field(field(yaml.NewRNode(node), "metadata"), "annotations")})
+		items = append(items, newItem(node))
 	}
 	return items
 }
@@ -46,20 +52,20 @@ func (i item) origin() string {
 	return path
 }
 
-// Source returns what a line of the list is to the user: the item's file, the
+// source returns what a line of the list is to the user: the item's file, the
 // line itself if the user wrote the list, or nothing.
-func (l *List) Source(line int) (file string, _ int) {
+func (l *List) source(line int) (file string, _ int) {
 	var at item
 	// Items that share a line cannot be told apart.
-	if i := sort.Search(len(l.items), func(i int) bool { return l.items[i].line > line }) - 1; i >= 0 && !l.reprinted &&
-		(i == 0 || l.items[i-1].line != l.items[i].line) {
+	if i := sort.Search(len(l.items), func(i int) bool { return l.items[i].line() > line }) - 1; i >= 0 && !l.reprinted &&
+		(i == 0 || l.items[i-1].line() != l.items[i].line()) {
 		at = l.items[i]
 	}
 	switch {
 	case l.built: // any path is one that kustomize made up after an earlier function
 		return at.origin(), 0
-	case at.path() != "" || at.origin() != "":
-		return cmp.Or(at.path(), at.origin()), 0
+	case at.origin() != "":
+		return at.origin(), 0
 	case l.reprinted:
 		return FileName, 0
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"strconv"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -123,6 +124,14 @@ func (s *splitter) noteAbsentClass(o *manifest.Object) {
 		if u.Class != nil || u.Doubts != nil || u.Claim.Class == "" && !u.Claim.Default {
 			continue
 		}
+		if renamed := s.renamedCopy(u); renamed != nil {
+			s.Report(rule.Finding{
+				Severity: rule.Warning, Object: o, At: u.Claim.At,
+				Message: fmt.Sprintf("%s is not in the input, but %q is, as if a prefix or suffix had renamed the class and not this reference", className(u.Claim), renamed.Name),
+				Advice:  "correct the name, or give kustomize a nameReference for this field, as in berth's generators/kustomize/name-reference.yaml",
+			})
+			continue
+		}
 		other, shared := first[u.Claim.Class]
 		if !shared {
 			first[u.Claim.Class] = u
@@ -135,4 +144,17 @@ func (s *splitter) noteAbsentClass(o *manifest.Object) {
 			return
 		}
 	}
+}
+
+// renamedCopy returns a class whose name holds that of the absent per-zone class which u names, or nil.
+func (s *splitter) renamedCopy(u use) *manifest.Object {
+	if len(u.Zones) != 1 || !strings.HasSuffix(u.Claim.Class, "-"+u.Zones[0]) {
+		return nil
+	}
+	for _, o := range s.Near(u.Pods.Object, rule.StorageClass) {
+		if strings.Contains(o.Name, u.Claim.Class) {
+			return o
+		}
+	}
+	return nil
 }
