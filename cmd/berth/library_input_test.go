@@ -129,7 +129,7 @@ func TestLibraryLeavesPropertiesAsGoDoes(t *testing.T) {
 		status := d.mostly("", "cheVersion: 7.60.0|cheVersion: 6.19.0|keycloakProvisioned: true")
 		other := d.mostly("x", "$(NAME)|$$(NAME)|${NAME}|-Dx=$NAME|$(NAME_2)")
 		text := "{kind: CheCluster, apiVersion: org.eclipse.che/v1, metadata: {name: " + d.mostly("che", "codeready-workspaces") + "}, status: {" + status + "}, " +
-			"spec: {" + block + "server: {" + server + "customCheProperties: {NAME: a=b, OTHER: '" + other + "'}}}}"
+			"spec: {" + block + "server: {" + server + "customCheProperties: {NAME: '" + d.mostly("a=b", "a=${OTHER}|a=${ELSE}") + "', OTHER: '" + other + "'}}}}"
 		calls = append(calls, cheCall(objectsIn(strings.ReplaceAll(text, "NAME", "CHE_WORKSPACE_POD_NODE__SELECTOR"))[0], ""))
 	}
 	verify(t, calls...)

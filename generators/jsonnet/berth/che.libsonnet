@@ -76,6 +76,8 @@ local moveProperty(cluster, field, layout, prefer) =
     else if s == null then util.set(properties.remove(cluster, paths), to, util.get(cluster, to))
     else if s.indirect then stays('its value comes from valueFrom')
     else if std.isObject(s.value) || std.isArray(s.value) then util.fail(s.variable, 'a property must be a string, not of type ' + std.type(s.value))
+    else if util.any(all, function(other) !other.deletion && util.contains(text, '${%s}' % other.variable))
+    then stays('Che fills in part of its value from this CheCluster')
     else if properties.isUnfilled(text) then stays('its value is filled in later')
     else if properties.isReferredTo(cluster, own) then stays('another value refers to it')
     else settle(cluster, paths, s.variable, field.read(text, s.variable), field, to, prefer);

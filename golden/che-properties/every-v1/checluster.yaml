@@ -12,6 +12,8 @@ spec:
     customCheProperties:
       CHE_LIMITS_USER_WORKSPACES_COUNT: "10"
       CHE_INFRA_KUBERNETES_PVC_ACCESS__MODE: ReadWriteMany
+      CHE_INFRA_KUBERNETES_POD_SECURITY__CONTEXT_RUN__AS__USER: "1000"
+      CHE_INFRA_KUBERNETES_POD_SECURITY__CONTEXT_FS__GROUP: "2000"
       CHE_INFRA_OPENSHIFT__KUBERNETES_NAMESPACES_CREATION: "true"
       CHE_INFRA_KUBERNETES_USER__CLUSTER__ROLES: view-logs, run-builds
       CHE_OIDC_AUTH__SERVER__URL: https://login.example.com
@@ -31,9 +33,6 @@ spec:
     pvcStrategy: per-workspace
     perWorkspaceStrategyPvcClaimSize: 5Gi
     perWorkspaceStrategyPVCStorageClassName: shared-files
-  k8s:
-    securityContextRunAsUser: "1000"
-    securityContextFsGroup: "2000"
   metrics:
     enable: false
   devWorkspace:

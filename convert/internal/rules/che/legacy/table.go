@@ -153,12 +153,12 @@ var Migrated = []Property{
 		Note: "becomes a list of one", Caveat: onlyNewClaims,
 	}, {
 		Name: "che.infra.kubernetes.pod.security_context.run_as_user", Standing: ignoredByChe, Form: idForm,
-		V1: stringField("k8s.securityContextRunAsUser"), v2: specField("devEnvironments.security.podSecurityContext.runAsUser"),
-		Note: "the v1 field covers the server's pod, and not DevWorkspaces", Caveat: securityContextReach,
+		v2:   specField("devEnvironments.security.podSecurityContext.runAsUser"),
+		Note: "v1's `k8s.securityContext*` is not used: it changes the server's pod, and no DevWorkspace", Caveat: notOnOpenShift,
 	}, {
 		Name: "che.infra.kubernetes.pod.security_context.fs_group", Standing: ignoredByChe, Form: idForm,
-		V1: stringField("k8s.securityContextFsGroup"), v2: specField("devEnvironments.security.podSecurityContext.fsGroup"),
-		Note: "the v1 field covers the server's pod, and not DevWorkspaces", Caveat: securityContextReach,
+		v2:   specField("devEnvironments.security.podSecurityContext.fsGroup"),
+		Note: "v1's `k8s.securityContext*` is not used: it changes the server's pod, and no DevWorkspace", Caveat: notOnOpenShift,
 	},
 
 	{
@@ -207,11 +207,8 @@ var Migrated = []Property{
 
 func onlyNewClaims(che.Cluster, *manifest.Node) string { return "claims that exist do not change" }
 
-func securityContextReach(c che.Cluster, _ *manifest.Node) string {
-	if c.IsV2() {
-		return "the property never applied on OpenShift, which picks the ids itself"
-	}
-	return "in v1 this field covers the server's pod and does not reach DevWorkspaces; --to v2 gives it one that does"
+func notOnOpenShift(che.Cluster, *manifest.Node) string {
+	return "the property never applied on OpenShift, which picks the ids itself"
 }
 
 func serviceAccountNotCreated(c che.Cluster, value *manifest.Node) string {

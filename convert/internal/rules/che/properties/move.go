@@ -67,6 +67,12 @@ func (mv move) convert() outcome {
 	if p.Merging == legacy.OnlyIfEqual {
 		return mv.deleteIfEqual()
 	}
+	for _, placeholder := range legacy.AnyPlaceholder.FindAllString(text, -1) {
+		// Any other ${NAME} may be for Flux or envsubst, which fill in a field as well.
+		if slices.ContainsFunc(mv.settings, func(s legacy.Setting) bool { return placeholder == "${"+s.Variable+"}" && !s.Deletes }) {
+			return mv.leftover(fmt.Sprintf("Che fills in %s from this CheCluster, but only in a property", placeholder))
+		}
+	}
 	delimiter := mv.delimiter()
 	if p.Merging == legacy.AllOrNone && delimiter == "" {
 		return mv.leftover("the delimiter of its list is not known")

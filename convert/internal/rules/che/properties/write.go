@@ -47,6 +47,9 @@ func (mv move) write(value *manifest.Node, surprise string) outcome {
 	if isSet && p.Merging != legacy.United {
 		f.Message += ", in place of " + describeTyped(typed)
 	}
+	if p.Name == legacy.StrategyProperty {
+		mv.carryClaimSettings(&f, che.EffectiveStrategy(value.Text()))
+	}
 	mv.addCautions(&f, value, surprise)
 	return mv.fix(value, f)
 }
@@ -55,9 +58,6 @@ func (mv move) addCautions(f *rule.Finding, value *manifest.Node, surprise strin
 	cautions := []string{surprise}
 	if caveat := mv.Property.Caveat; caveat != nil {
 		cautions = append(cautions, caveat(mv.Cluster, value))
-	}
-	if mv.Property.Name == legacy.StrategyProperty {
-		cautions = append(cautions, mv.unreadClaimSettings(che.EffectiveStrategy(value.Text()))...)
 	}
 	if mv.MayBePatch() && mv.Property.FollowsStrategy() && mv.typed(mv.Layout.PVCStrategy).IsEmpty() {
 		cautions = append(cautions, "this patch names no storage strategy, so the field is that of the default, per-user")
@@ -70,23 +70,29 @@ func (mv move) addCautions(f *rule.Finding, value *manifest.Node, surprise strin
 	}
 }
 
-// unreadClaimSettings names the typed claim settings that stop counting when the
-// strategy becomes next, and that nothing replaces.
-func (mv move) unreadClaimSettings(next string) (cautions []string) {
+// carryClaimSettings moves the typed claim settings that nothing replaces to
+// where the next strategy reads them. Under the property they served any strategy.
+func (mv move) carryClaimSettings(f *rule.Finding, next string) {
 	if mv.release.MayPrecede(che.ClaimBlocksRelease) {
-		return nil
+		return
 	}
 	from, to := mv.Layout.Claim(mv.Strategy()), mv.Layout.Claim(next)
+	isReplaced := func(property string, field manifest.Path) bool {
+		return !mv.Get(field).IsEmpty() || legacy.Select(mv.settings, "che.infra.kubernetes.pvc."+property) != nil
+	}
 	for _, s := range []struct {
 		property string
 		from, to manifest.Path
 	}{{"quantity", from.Size, to.Size}, {"storage_class_name", from.Class, to.Class}, {"access_mode", from.AccessModes, to.AccessModes}} {
-		replaced := legacy.Select(mv.settings, "che.infra.kubernetes.pvc."+s.property) != nil
-		if s.from != nil && !mv.Get(s.from).IsEmpty() && mv.Get(s.to).IsEmpty() && !replaced {
-			cautions = append(cautions, fmt.Sprintf("%s no longer counts, so move it to %s", s.from, s.to))
+		switch {
+		case s.from == nil || s.to == nil || mv.Get(s.from).IsEmpty() || isReplaced(s.property, s.to):
+		case s.property == "access_mode" && isReplaced("storage_class_name", to.Class) && (mv.Get(to.Class).IsEmpty() || !mv.Get(to.Class).Equal(mv.Get(from.Class))):
+			f.Advice = legacy.JoinClauses(f.Advice, fmt.Sprintf("%s stays behind, as it may not suit the class of %s", s.from, next))
+		default:
+			f.Fix = append(f.Fix, manifest.Move(mv.Object, s.from, s.to).Prune(mv.Layout.PVCStrategy.Parent()))
+			f.Message += fmt.Sprintf(", and %s moves to %s", s.from, s.to)
 		}
 	}
-	return cautions
 }
 
 // fix gives f the edits that leave value in the field and, unless it is to be
