@@ -51,7 +51,7 @@ dist:
 		archive="$(DIST)/berth_$(VERSION)_$${os}_$$arch.$$format"; \
 		echo "$$archive"; \
 		GOOS=$$os GOARCH=$$arch $(RELEASE_BUILD) -o "$$binary" ./cmd/berth; \
-		git -c tar.umask=022 archive --format=$$format --add-file="$$binary" -o "$$archive" HEAD README.md docs; \
+		git -c tar.umask=022 archive --format=$$format --add-file="$$binary" -o "$$archive" HEAD README.md CHANGELOG.md docs; \
 		rm "$$binary"; \
 	done
 	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) berth_* > checksums.txt

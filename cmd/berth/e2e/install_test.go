@@ -96,8 +96,10 @@ func TestInstallFromArchives(t *testing.T) {
 			if sum := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, filepath.Join(dist, name)))), name); !strings.Contains(checksums, sum) {
 				t.Errorf("checksums.txt lacks %s", sum)
 			}
-			_, err := fs.Stat(os.DirFS(dir), "docs/commands.md")
-			must(t, err)
+			for _, page := range []string{"CHANGELOG.md", "docs/commands.md"} {
+				_, err := fs.Stat(os.DirFS(dir), page)
+				must(t, err)
+			}
 			checkBinary(t, binary, goos, goarch)
 			if goos == runtime.GOOS && goarch == runtime.GOARCH {
 				checkInstalled(t, binary)
