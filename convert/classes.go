@@ -24,9 +24,17 @@ func ZoneClasses(file File, opts generators.ZoneOptions) (yaml []byte, findings 
 
 	var docs []string
 	for _, o := range manifest.WithWrapped(a.subjects[0].Objects()) {
-		if o.Source != nil {
-			docs = append(docs, manifest.YAML(o.Root))
+		if o.Source == nil {
+			continue
 		}
+		doc := manifest.YAML(o.Root)
+		if !o.Root.Get("kind").IsSet() { // an item of a StorageClassList
+			doc = "kind: StorageClass\n" + doc
+		}
+		if !o.Root.Get("apiVersion").IsSet() {
+			doc = "apiVersion: storage.k8s.io/v1\n" + doc
+		}
+		docs = append(docs, doc)
 	}
 	result := a.result(nil)
 	for _, f := range result.Findings {
