@@ -97,7 +97,7 @@ func flagNames(cmd *cli.Command) (names []string) {
 }
 
 func commandNames(commands []*cli.Command) (names []string) {
-	for _, c := range commands {
+	for _, c := range visible(commands) {
 		names = append(names, c.Name)
 	}
 	return names

@@ -34,6 +34,7 @@ func commands() []*cli.Command {
 		checkCommand(),
 		explainCommand(),
 		runbookCommand(),
+		runbookStepCommand(),
 		generateCommand(),
 		fnCommand(),
 		rulesCommand(),
@@ -111,13 +112,17 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
 	return app
 }
 
-// eachCommand visits commands and their subcommands, with names such as "generate namespace".
+// eachCommand visits the commands that are not hidden and their subcommands, with names such as "generate namespace".
 func eachCommand(commands []*cli.Command, parent string, visit func(name string, c *cli.Command)) {
-	for _, c := range commands {
+	for _, c := range visible(commands) {
 		name := strings.TrimSpace(parent + " " + c.Name)
 		visit(name, c)
 		eachCommand(c.Subcommands, name, visit)
 	}
+}
+
+func visible(commands []*cli.Command) []*cli.Command {
+	return (&cli.Command{Subcommands: commands}).VisibleCommands()
 }
 
 // version is set by "make dist".

@@ -26,7 +26,7 @@ func TestRunbookNeverAppliesWhatFluxPatches(t *testing.T) {
 	for _, fixture := range []string{"overlays/flux-added-by-parent", "overlays/flux-plain-folder"} {
 		enterRepository(t, fixture)
 		page := berth("", "runbook", ".").expect(t, exitDone, "commit_change ", "retry synced new ", "Wait for Che", "git revert", "Apply it yourself as you merge").stdout
-		mustLack(t, page, `"$CONTEXT" apply`, "No step applies CheCluster", "The merge deploys", "\n  pause ")
+		mustLack(t, page, `"$CONTEXT" apply`, "\n  change ", "No step applies CheCluster", "The merge deploys", "\n  pause ")
 	}
 }
 
@@ -65,6 +65,19 @@ func TestRunbookModernizes(t *testing.T) {
 	old := strings.NewReplacer("pool: old", "beta.kubernetes.io/os: linux", "'${IMAGE}'", "web").Replace(onOldPool("web", ""))
 	const class = "{apiVersion: storage.k8s.io/v1beta1, kind: StorageClass, metadata: {name: fast}, provisioner: example.com}"
 	tree{"web.yaml": old, "class.yaml": class}.enter(t)
-	page := berth("", "runbook", "--modernize", ".").expect(t, exitDone, "rollout status deployment/web", `adopt "$BACKUP/new/shop.web.deployment"`).stdout
+	page := berth("", "runbook", "--modernize", ".").expect(t, exitDone, "rollout status deployment/web", `{"nodeSelector":{"kubernetes.io/os":"linux"}}`).stdout
 	mustLack(t, page, "No step applies", "new/fast.storageclass")
+}
+
+func TestRunbookDeletesNothingThatFluxSkips(t *testing.T) {
+	const deletion = "delete statefulset/db"
+	for mark, skips := range map[string]bool{"ssa: Merge": false, "ssa: Ignore": true, "reconcile: disabled": true} {
+		files := fixture(t, "runbook/flux")
+		files["apps/shop.yaml"] = strings.Replace(files["apps/shop.yaml"], "{name: db", "{annotations: {kustomize.toolkit.fluxcd.io/"+mark+"}, name: db", 1)
+		files.enter(t)
+		page := berth("", "runbook", "--replace-class", "gp2:gp3", ".").expect(t, exitDone).stdout
+		if strings.Contains(page, deletion) == skips {
+			t.Errorf("with %s:\n%s", mark, page)
+		}
+	}
 }

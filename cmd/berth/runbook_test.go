@@ -23,21 +23,30 @@ func mustLack(t *testing.T, page string, texts ...string) {
 	}
 }
 
-var (
-	shBlock        = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
-	sharedFunction = regexp.MustCompile(`[^-\w](fail|passed|after|confirmed|pick|field|verify|restore|creatable|retry|inspect|add_new|che_annotated|json_members|each_file|remade_diff|may_restart|is_ready|await_ready|m3db_\w+|replace_claims) `)
-)
+var shBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+
+// sharedFunction returns a pattern for a call of any function that a page may define.
+func sharedFunction(t *testing.T) *regexp.Regexp {
+	var names []string
+	for _, text := range readTree(t, filepath.Join(repoRoot, "cmd/berth/internal/runbook/shell")) {
+		for _, m := range regexp.MustCompile(`(?m)^(\w+)\(\)`).FindAllStringSubmatch(text, -1) {
+			names = append(names, m[1])
+		}
+	}
+	return regexp.MustCompile(`(?m)(?:^ +|\(|[;|&{)!] |\b(?:if|then|else|do|retry|on_hub) )(` + strings.Join(names, "|") + `) `)
+}
 
 func TestRunbooksKeepTheirPromises(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(repoRoot, "golden", "runbook", "*"))
 	if len(pages) == 0 {
 		t.Fatal("no runbooks", err)
 	}
+	calls := sharedFunction(t)
 	for _, dir := range pages {
 		page := readTree(t, dir)["stdout.txt"]
 		mustLack(t, page, "correct-horse-battery", "apiVersion:")
-		for _, call := range sharedFunction.FindAllStringSubmatch(strings.Join(shBlock.FindAllString(page, -1), ""), -1) {
-			if !strings.Contains(page, "\n"+call[1]+"() {") {
+		for _, call := range calls.FindAllStringSubmatch(strings.Join(shBlock.FindAllString(page, -1), ""), -1) {
+			if !strings.Contains(page, "\n"+call[1]+"() ") {
 				t.Errorf("%s calls %s and does not define it", dir, call[1])
 			}
 		}
@@ -46,7 +55,7 @@ func TestRunbooksKeepTheirPromises(t *testing.T) {
 			if strings.Count(script, "kubectl -")+strings.Count(script, "kubectl get") != strings.Count(script, `kubectl --context "$CONTEXT"`) {
 				t.Errorf("%s: a command lacks the context:\n%s", dir, script)
 			}
-			if regexp.MustCompile(`delete "?(pvc|pod|job)/`).MatchString(script) && !regexp.MustCompile(`\n +(confirmed|needs) `).MatchString(script) {
+			if regexp.MustCompile(`delete "?(pvc|pod|job)/|remake .*--cascade=foreground`).MatchString(script) && !regexp.MustCompile(`\n +(confirmed|needs) `).MatchString(script) {
 				t.Errorf("%s: a block deletes unasked:\n%s", dir, script)
 			}
 		}
@@ -91,8 +100,8 @@ func TestRunbookLeavesToAPerson(t *testing.T) {
 	_, patch, _ := strings.Cut(che, "namespace: ide\n")
 	for name, c := range map[string]struct{ input, flags, says, lacks string }{
 		"unknown zones": {fixture(t, "zone-classes/default-class")["all.yaml"], "", "cannot tell from the files where the volumes", "DATA LOSS"},
-		"placeholder":   {strings.Replace(che, "correct-horse-battery", "${SECRET}", 1), "", "Deploy it with the tool that fills those in", `"$CONTEXT" apply`},
-		"chectl patch":  {patch, "", "chectl server:update", `"$CONTEXT" apply`},
+		"placeholder":   {strings.Replace(che, "correct-horse-battery", "${SECRET}", 1), "", "Deploy it with the tool that fills those in", `"$CONTEXT"`},
+		"chectl patch":  {patch, "", "chectl server:update", `"$CONTEXT"`},
 		"other operators": {
 			split["class.yaml"] + "---\n" + split["consumers.yaml"], "--split-class gp3",
 			"No step applies ScyllaCluster `shop/carts`", `new/shop.carts`,
@@ -126,7 +135,7 @@ func TestRunbookSaysLikeClustersOnce(t *testing.T) {
 		}
 	}
 	files.enter(t)
-	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/like-9/) PART=1 ;;", `< "$TARGET"m3db.yaml`).stdout
+	page := berth("", "runbook", "clusters").expect(t, exitDone, "clusters/like-9/) PART=1 ;;", `< "$TARGET"class.yaml`).stdout
 	for text, want := range map[string]int{"Look at the cluster": 2, "clusters/like-7/m3db.yaml": 1, "is new": 3, "DATA LOSS": 1} {
 		if got := strings.Count(page, text); got != want {
 			t.Errorf("%q is there %d times, want %d", text, got, want)
@@ -174,7 +183,15 @@ func TestRunbookQuotesNames(t *testing.T) {
 
 func TestRunbookForAWholeRepository(t *testing.T) {
 	testdata(t, "gitops-repo").enter(t)
-	page := berth("", "runbook", "--prefer", "typed", ".").expect(t, exitDone, `apply --validate=warn -f "$BACKUP/new/`, "replace_claims m3db-cluster-pv-rep2-0 ").stdout
+	page := berth("", "runbook", "--prefer", "typed", ".").expect(t, exitDone, `m3db_unchanged "$BACKUP/new/`, "replace_claims m3db-cluster-pv-rep2-0 ").stdout
 	// Che's overlays hold a placeholder, which only Flux fills in, and a kustomization is no patch for chectl.
-	mustLack(t, page, "pick CheCluster/eclipse-che/", " -k ", "chectl")
+	mustLack(t, page, `edit_copy "$BACKUP/old/eclipse-che.`, " -k ", "chectl")
+}
+
+// A CheCluster with a placeholder has no steps, so the person gets the commands.
+func TestRunbookShowsCommandsAsTheyAre(t *testing.T) {
+	che := strings.Replace(fixture(t, "runbook/v2-proxy")["che.yaml"], "http://proxy.example.com", "${PROXY}", 1)
+	page := berth(che, "runbook", "--to", "v2", "--platform", "kubernetes", "-").expect(t, exitDone,
+		"`kubectl -n ide create secret generic proxy-credentials --from-literal=user=\"$PROXY_USER\"", "`kubectl -n ide label configmap corp-ca ").stdout
+	mustLack(t, page, `\$PROXY`, `\&`, "correct-horse-battery")
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/berth/berth/convert"
 )
 
 // changes returns the steps of section 4: files, CRDs, classes, then their consumers.
@@ -47,20 +45,14 @@ func (t *target) steps(p phase) (steps []step) {
 }
 
 func readDiff(t *target) step {
-	s := step{
-		title: "Read what will change in the cluster",
-		text: "This changes nothing. **Read the diff before you paste the next block.** Whatever it shows beyond berth's edits is drift, " +
-			"such as a hotfix, and the file would overwrite it. To keep it, put it in the file and go back to the step that migrates the files.",
-	}
-	if t.build != "" {
-		s.note("The rest of the kustomization is not applied.")
-	}
-	for _, i := range t.items {
+	s := step{title: "Read what will change in the cluster", text: "This changes nothing. **Read the diff before you paste the next block.**"}
+	for _, i := range t.all(item.isApplied) {
 		switch {
-		case !i.isApplied() || i.Created || i.method.transient:
-		case in(reinstall, recreate)(i): // the server refuses kubectl's diff of an immutable field
-			s.run("remade_diff %s%s", i.saved("new"), mayDiffer)
-		default:
+		case i.isEdited():
+			s.note("Only berth's edits are written, so whatever else the cluster has, such as a hotfix or more replicas, stays.")
+			s.run("show_edit %s %s", i.saved("old"), i.saved("new"))
+		case i.isRewritten():
+			i.checkDrift(&s)
 			s.run("%s diff -f %s%s", kubectl, i.saved("new"), mayDiffer)
 		}
 	}
@@ -75,13 +67,40 @@ func readCRDs(t *target) step {
 	return s
 }
 
+// installCRDs is guarded, as the file may be older than the cluster's CRD, and berth did not edit it.
 func installCRDs(t *target) step {
-	s := step{title: "Apply the CRDs", text: "Upgrade each CRD's operator to the same release at the same time."}
+	s := step{
+		title: "Apply the CRDs", confirm: "crds",
+		text: "Skip this if the cluster's CRDs are new enough, which the next step shows. **Every object of a CRD loses the fields that the new one lacks.** " +
+			"Upgrade each CRD's operator to the same release at the same time.",
+	}
 	for _, crd := range t.crds {
+		s.run("unmanaged -f %s", crd.saved("new"))
+		s.run(": > %s", crd.appliedMark())
 		s.run("%s apply --server-side --force-conflicts -f %s", kubectl, crd.saved("new"))
 		s.run("%s wait --for=condition=Established --timeout=2m -f %s", kubectl, crd.saved("new"))
 	}
+	for _, i := range t.all(item.needsCRD) {
+		if t.hasCRDFor(i) {
+			s.run("retry %s", i.dryRun()) // the API server takes a moment to serve a changed CRD
+		}
+	}
 	return s
+}
+
+// appliedMark is the file that tells the rollback that the item was applied whole.
+func (i item) appliedMark() string {
+	return strings.Replace(i.saved("applied"), "applied/", "applied-", 1)
+}
+
+func (i item) needsCRD() bool { return i.isCustom() && in(inPlace, guarded)(i) }
+
+// dryRun returns a command that fails if the CRD would drop a field of the new object.
+func (i item) dryRun() string {
+	if i.isRewritten() {
+		return words(kubectl, "apply --dry-run=server --validate=strict -f", i.saved("new"))
+	}
+	return words("try_edit", i.saved("old"), i.saved("new"))
 }
 
 func checkCRDs(t *target) step {
@@ -93,24 +112,17 @@ func checkCRDs(t *target) step {
 	if t.has(item.movesLayout) && t.crds == nil {
 		s.text = "**Change CrownLabs and its CRDs to the new release now**, and not before the backup. This step then proves, with a server-side dry run, that the CRD keeps the moved selectors."
 	}
-	for _, i := range t.all(in(inPlace, guarded)) {
-		retry := ""
-		if t.hasCRDFor(i) {
-			retry = "retry" // the API server takes a moment to serve a changed CRD
-		}
-		if i.isCustom() {
-			s.run("%s apply --dry-run=server %s -f %s", words(retry, kubectl), i.validation(), i.saved("new"))
-		}
+	for _, i := range t.all(item.needsCRD) {
+		s.run("%s", i.dryRun())
 	}
 	return s
 }
 
 // update is the method for a field that can simply be changed.
-var update = &method{phase: inPlace, apply: item.update, undo: restoring(".spec")}
+var update = &method{phase: inPlace, apply: item.update, undo: item.undo}
 
 func (i item) update() step {
 	s := i.applyStep()
-	i.adoptSelectors(&s)
 	i.apply(&s)
 	return s
 }
@@ -125,8 +137,8 @@ func (i item) applyStep() step {
 }
 
 // updateTogether is update in one step for all neighbours that go by it.
-func updateTogether(title string, undo func(item, *step)) *method {
-	return &method{phase: inPlace, undo: undo, apply: func(i item) step {
+func updateTogether(title string) *method {
+	return &method{phase: inPlace, undo: item.undo, apply: func(i item) step {
 		s := i.update()
 		s.batch = title
 		return s
@@ -141,48 +153,6 @@ func (i item) lossyStep(verb string) step {
 		title: dataLoss + verb + " " + i.String(), text: i.advice(),
 		confirm: "replace:" + strings.ToLower(i.Object.Kind) + "/" + i.qualified(i.Object.Name),
 	}
-}
-
-// apply sends the item, and fails if that did not take.
-func (i item) apply(s *step) {
-	i.send(s)
-	if i.Converted {
-		s.run("%s diff -f %s", kubectl, i.saved("new"))
-	}
-	i.verify(s)
-}
-
-func (i item) send(s *step) {
-	s.run("%s apply %s -f %s", kubectl, i.validation(), i.saved("new"))
-	if patch := i.removals(); patch != "" {
-		s.note("The patch removes the old settings even where kubectl did not write them.")
-		s.run("%s patch -f %s --type merge \\", kubectl, i.saved("new"))
-		s.run("  -p %s", shellWord(patch))
-	}
-}
-
-func (i item) verify(s *step) {
-	for _, f := range i.Fields {
-		// Admission adds tolerations to a Pod.
-		if !i.method.transient || !slices.Contains(f.Path, "tolerations") {
-			s.run("verify %s %s", i.saved("new"), shellWord(jsonPath(f.Path)))
-		}
-	}
-}
-
-// removals returns a merge patch for the removed fields. kubectl apply removes
-// only what it once applied, and chectl or an operator may have made the object.
-func (i item) removals() string {
-	var paths [][]string
-	for _, f := range i.Fields {
-		if isPatchable(f) && !i.movesLayout() {
-			paths = append(paths, f.Path)
-		}
-	}
-	if paths == nil {
-		return ""
-	}
-	return nulls(paths)
 }
 
 // nulls returns a merge patch that removes fields. No path may hold a list index, or lie below another.
@@ -201,8 +171,4 @@ func nulls(paths [][]string) string {
 	}
 	text, _ := json.Marshal(patch) // maps of strings always marshal
 	return string(text)
-}
-
-func isPatchable(f convert.FieldChange) bool {
-	return f.Removed && !slices.ContainsFunc(f.Path, isIndex)
 }

@@ -12,7 +12,7 @@ var cheRules = []string{"che-v2", "che-properties", "workspace-storage", poolMov
 
 const workspacesRestartAgain = "Workspaces restart once more, and a volume that was made meanwhile stays tied to its node or zone."
 
-var che = system{after: awaitChe, rows: []row{
+var che = system{before: prepareV2, after: awaitChe, rows: []row{
 	{
 		rules: cheRules, kind: cheCluster, method: update,
 		paths: slices.Collect(maps.Keys(cheAnnotations)),
@@ -54,8 +54,8 @@ var che = system{after: awaitChe, rows: []row{
 }}
 
 var (
-	annotateNamespace = updateTogether("Apply the Namespaces", restoring(".metadata.annotations"))
-	switchStorage     = &method{phase: guarded, apply: item.switchStorage, undo: restoring(".spec")}
+	annotateNamespace = updateTogether("Apply the Namespaces")
+	switchStorage     = &method{phase: guarded, apply: item.switchStorage, undo: item.undo}
 )
 
 func (i item) switchStorage() step {
@@ -92,5 +92,34 @@ func awaitChe(items []item) step {
 		s.run("sleep 10")
 		s.run("%s wait -f %s --for=%s --timeout=15m", kubectl, i.saved("new"), shellWord("jsonpath="+ready))
 	}
+	return s
+}
+
+const partOfChe = "app.kubernetes.io/part-of=che.eclipse.org"
+
+// prepareV2 makes what takes the place of the settings that the conversion removes.
+func prepareV2(items []item) step {
+	s := step{title: "Give Che what v2 keeps outside the CheCluster"}
+	for _, i := range items {
+		if !i.isRewritten() {
+			continue
+		}
+		v1 := func(field string) string {
+			text, _ := valueAt(i.Before, []string{"spec", "server", field}).(string)
+			return text
+		}
+		namespace := shellWord(i.Object.Namespace)
+		secret, _ := i.value(strings.Split("spec.components.cheServer.proxy.credentialsSecretName", ".")).(string)
+		if secret != "" && v1("proxySecret") == "" {
+			s.note("The proxy's login goes into a Secret, unless that is there. It comes from `PROXY_USER` and `PROXY_PASSWORD`, or else from the live CheCluster.")
+			s.run("proxy_secret %s %s %s", namespace, shellWord(secret), shellWord("checluster.v1.org.eclipse.che/"+i.Object.Name))
+			s.run("label_for_che %s secret %s %s", namespace, shellWord(secret), partOfChe)
+		}
+		if bundle := v1("serverTrustStoreConfigMapName"); bundle != "" {
+			s.note("The ConfigMap of trusted certificates gets the labels by which v2 finds it.")
+			s.run("label_for_che %s configmap %s %s,app.kubernetes.io/component=ca-bundle", namespace, shellWord(bundle), partOfChe)
+		}
+	}
+	s.note("A rollback leaves this as it is.")
 	return s
 }

@@ -10,7 +10,7 @@ const crownLabsTemplate = "Template.crownlabs.polito.it"
 var crownLabs = system{
 	rows: []row{{
 		rules: []string{"template-selector", poolMove, modernize}, kind: crownLabsTemplate,
-		method:  updateTogether("Apply the Templates", restoring(".spec")),
+		method:  updateTogether("Apply the Templates"),
 		paths:   []string{"spec.nodeSelector", "spec.environmentList[].nodeSelector"},
 		effect:  "Only CrownLabs instances that are made from now on get the Template's selector. Running ones do not move or restart.",
 		lasting: "Instances that were made meanwhile keep the selector that they got.",

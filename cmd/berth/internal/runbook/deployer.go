@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/cmd/berth/internal/runbook/live"
 	"github.com/berth/berth/convert"
 )
 
@@ -60,8 +61,30 @@ func (d deployer) call(function string, args ...string) string {
 	if d.onHub {
 		function = "on_hub " + function
 	}
-	ref := fmt.Sprintf("%s.%s/%s", strings.ToLower(d.kind), agents[d.kind].group, d.name)
-	return words(function, shellWord(d.namespace), shellWord(ref), words(args...))
+	return words(function, d.ref(), words(args...))
+}
+
+// ref returns the deployer's namespace and name as shell words.
+func (d deployer) ref() string {
+	return shellWords([]string{d.namespace, fmt.Sprintf("%s.%s/%s", strings.ToLower(d.kind), agents[d.kind].group, d.name)})
+}
+
+// checkDeployed returns a command that asks the cluster whether the item's deployer applies it.
+func (i item) checkDeployed() string {
+	d, hub := i.deployer(), ""
+	if d.onHub {
+		hub = `"${HUB:-}"`
+	}
+	return words("deploys", i.saved("old"), shellWord(i.group()+"_"+i.Object.Kind), d.ref(), hub)
+}
+
+// fluxSkips returns the annotation or label for which the item's Flux Kustomization never applies it, or "".
+func (i item) fluxSkips() string {
+	if i.Deployer == nil || i.Deployer.Object.Kind != fluxKind {
+		return ""
+	}
+	o, _ := live.Decode(i.JSON) // berth wrote it
+	return live.FluxSkips(o)
 }
 
 // withBrake is call for the functions that take the deployer's suspension.
@@ -144,6 +167,9 @@ func (t *target) suspended() (all []deployer) {
 
 // mergeChore says what the merge does that no step has planned for.
 func (i item) mergeChore() string {
+	if mark := i.fluxSkips(); mark != "" {
+		return "No step applies " + i.String() + ", and for its " + code(mark) + " neither does Flux. For steps that use kubectl, make a plan for its file alone, outside the repository."
+	}
 	what, why := i.String(), i.advice()
 	switch {
 	case i.JSON == nil:

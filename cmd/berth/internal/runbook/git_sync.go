@@ -24,6 +24,7 @@ func (t *target) remake(to side) step {
 		}
 		s.run("if %s; then", i.compare("is_outdated", to))
 		s.run("  %s", i.deployer().withBrake("is_paused"))
+		s.run("  %s", i.checkDeployed())
 		switch i.method {
 		case recreateSet:
 			s.note("A StatefulSet goes with `--cascade=orphan`, which leaves its pods running and its claims bound.")

@@ -37,8 +37,7 @@ type item struct {
 		// Of a CRD.
 		Names struct{ Kind string }
 		// Of an M3DBCluster.
-		IsolationGroups            []isolationGroup
-		DataDirVolumeClaimTemplate struct{ Metadata struct{ Name string } }
+		IsolationGroups []isolationGroup
 	}
 }
 
@@ -69,7 +68,7 @@ func newItem(c convert.Change) item {
 			break
 		}
 	}
-	if len(i.unknown) > 0 || i.isPartial() || i.Unfilled && fields != nil {
+	if len(i.unknown) > 0 || i.isPartial() || (i.Unfilled || i.fluxSkips() != "") && fields != nil {
 		i.method = byHand
 	}
 	return i
@@ -155,6 +154,15 @@ func (i item) kubectl() string {
 
 func (i item) ref() string { return shellWord(i.resource() + "/" + i.Object.Name) }
 
+// versionedRef is ref in the version of the item's file, as that decides where its fields are.
+func (i item) versionedRef() string {
+	group, version, _ := strings.Cut(i.Object.APIVersion, "/")
+	if !i.isCustom() || i.Converted {
+		return i.ref()
+	}
+	return shellWord(strings.ToLower(i.Object.Kind) + "." + version + "." + group + "/" + i.Object.Name)
+}
+
 var notInFileName = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 
 // saved returns the item's file in a folder of the backup. It does not end in
@@ -164,18 +172,11 @@ func (i item) saved(folder string) string {
 	return `"$BACKUP/` + folder + "/" + notInFileName.ReplaceAllString(name, "_") + `"`
 }
 
-// validation is strict, which catches a field that the CRD would drop. The
-// exception is a name that M3DB's own examples set and its CRD lacks.
-func (i item) validation() string {
-	if i.Spec.DataDirVolumeClaimTemplate.Metadata.Name != "" {
-		return "--validate=warn"
-	}
-	return "--validate=strict"
-}
-
 // value returns a field of the migrated object, or nil.
-func (i item) value(path []string) (v any) {
-	_ = json.Unmarshal(i.JSON, &v) // berth wrote it
+func (i item) value(path []string) any { return valueAt(i.JSON, path) }
+
+func valueAt(object []byte, path []string) (v any) {
+	_ = json.Unmarshal(object, &v) // berth wrote it
 	for _, step := range path {
 		switch parent := v.(type) {
 		case map[string]any:

@@ -43,17 +43,12 @@ func (i item) renewed() []convert.PodGroup {
 func checkPendingEdits(clusters []item) step {
 	s := step{
 		title: "Make sure that M3DB has no other edit pending",
-		text: "This changes nothing. It stops, with the difference, if a StatefulSet is not what operator 0.14 makes of the file, the class aside. " +
+		text: "This changes nothing. It stops, with the difference, if a StatefulSet is not what operator 0.14 makes of the live M3DBCluster, the class aside. " +
 			"Deal with that now: once the class has changed, the operator can update no StatefulSet until it has made it again.",
 	}
 	for _, i := range clusters {
-		if i.Deployer != nil { // a preview has been through the server
-			s.run(`cp %s "$BACKUP/m3db"`, i.saved("new"))
-		} else {
-			s.run(`%s apply --dry-run=server %s -f %s -o json > "$BACKUP/m3db"`, kubectl, i.validation(), i.saved("new"))
-		}
 		for _, g := range i.renewed() {
-			s.run(`m3db_unchanged "$BACKUP/m3db" %s`, shellWord(g.StatefulSet))
+			s.run("m3db_unchanged %s %s", i.saved("new"), shellWord(g.StatefulSet))
 		}
 	}
 	return s
@@ -103,7 +98,7 @@ func (i item) cureGroup(g convert.PodGroup) step {
 }
 
 func (i item) restoreM3DB(s *step) {
-	update.undo(i, s)
+	i.undo(s)
 	i.renewAgain(s)
 }
 

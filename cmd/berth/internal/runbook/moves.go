@@ -2,7 +2,6 @@ package runbook
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert"
 )
@@ -35,7 +34,7 @@ var moves = system{rows: []row{
 			"**Che's workspaces in it restart** when they are next reconciled.",
 	},
 	{
-		rules: []string{modernize}, kind: storageClass, method: updateClass, paths: []string{"allowedTopologies"},
+		rules: []string{modernize}, kind: storageClass, method: update, paths: []string{"allowedTopologies"},
 		effect: "A class's new topology key applies to new volumes only.",
 	},
 	{
@@ -53,18 +52,6 @@ var moves = system{rows: []row{
 }}
 
 const oneWay = "the edit restarts nothing and moves no data, but the cluster may refuse to take it back. **Never delete the object to make it.**"
-
-var updateClass = &method{phase: inPlace, apply: item.update, undo: item.restoreClass}
-
-// adoptSelectors prepares for a move, which may take a key out of a selector.
-func (i item) adoptSelectors(s *step) {
-	for _, f := range i.Fields {
-		isSelector := strings.HasSuffix(strings.ToLower(f.Path[len(f.Path)-1]), "nodeselector") && !slices.ContainsFunc(f.Path, isIndex)
-		if isSelector && !f.Removed && slices.Contains(labelRules, f.Rule) {
-			s.run("adopt %s %s", i.saved("new"), shellWord(jsonPath(f.Path)))
-		}
-	}
-}
 
 // followsFromFlags reports whether a finding only repeats a move that the list of changes shows.
 func followsFromFlags(f convert.Finding) bool {

@@ -35,6 +35,9 @@ func (b *book) overview() string {
 		}
 		switch {
 		case followsFromFlags(f) && f.Severity != convert.Warning, isInTable(f):
+		case hasCommand(f) && b.converts(f):
+			f.Advice = "" // a step runs it
+			why.add(where, describeFinding(f))
 		case f.Fix || pointsHere(f):
 			why.add(where, describeFinding(f))
 		case f.Severity == convert.Warning:
@@ -96,6 +99,17 @@ func titled(title, list string) string {
 // pointsHere reports whether a finding's advice is to make this plan.
 func pointsHere(f convert.Finding) bool { return strings.Contains(f.Advice, "berth runbook") }
 
+// commandIntro stands before a command that ends a finding's advice.
+const commandIntro = "run: "
+
+func hasCommand(f convert.Finding) bool { return strings.Contains(f.Advice, commandIntro) }
+
+// converts reports whether a finding is one of the conversion, and steps apply every CheCluster that is converted.
+func (b *book) converts(f convert.Finding) bool {
+	isLeft := func(t *target) bool { return t.has(func(i item) bool { return i.isRewritten() && !i.isApplied() }) }
+	return f.Rule == "che-v2" && b.targets != nil && !slices.ContainsFunc(b.all, isLeft)
+}
+
 func describeFinding(f convert.Finding) string {
 	message, _, _ := strings.Cut(f.Message, "\n")
 	if subject := words(f.Object.Kind, strings.Trim(f.Object.Namespace+"/"+f.Object.Name, "/")); subject != "" {
@@ -106,6 +120,9 @@ func describeFinding(f convert.Finding) string {
 	switch advice, _, more := strings.Cut(f.Advice, "\n"); {
 	case more:
 		text += " `berth check` prints the YAML to use."
+	case hasCommand(f):
+		intro, command, _ := strings.Cut(advice, commandIntro)
+		text += " " + escapeAround(capitalize(intro)) + commandIntro + code(command)
 	case advice != "" && !pointsHere(f):
 		text += " " + escapeAround(capitalize(advice)) + "."
 	}

@@ -7,8 +7,8 @@ import (
 
 const (
 	streamCopy = `"$BACKUP/manifest"`
-	withNodes  = `--with "$BACKUP/nodes"`
-	withBoth   = withNodes + ` --with "$BACKUP/volumes"`
+	withNodes  = "nodes"
+	withBoth   = "nodes,volumes"
 	// A diff exits 1 when it has something to show.
 	mayDiffer = ` || [ $? = 1 ]`
 )
@@ -32,18 +32,14 @@ func (b *book) check(t *target) step {
 	s.saveCluster()
 	if live := t.all(func(i item) bool { return i.isLive() && !i.method.transient }); len(live) > 0 {
 		for n, items := range byNamespace(live) {
-			var refs []string
-			for _, i := range items {
-				refs = append(refs, i.resource()+"/"+i.Object.Name)
-			}
-			s.run(`%s get %s -o yaml > "$BACKUP/live-%d"`, items[0].kubectl(), wrap(refs, " "), n+1)
+			s.run(`%s get %s -o yaml > "$BACKUP/live-%d"`, items[0].kubectl(), refs(items), n+1)
 		}
-		if !t.isGit() && t.has(item.isApplied) {
-			s.note("If Argo CD or Flux manages these objects, suspend it now, and resume it once the edited files are committed.")
-			s.run(`unmanaged "$BACKUP"/live-*`)
-		}
-		s.run(`verdict=''; %s "$BACKUP"/live-*`, words("inspect", shellWords(b.CheckFlags), withBoth))
+		s.run(`verdict=''; %s "$BACKUP"/live-*`, words("inspect", withBoth, shellWords(b.CheckFlags)))
 		s.verdict = `"$verdict"`
+	}
+	for _, items := range byNamespace(t.all(func(i item) bool { return !t.isGit() && i.isApplied() && i.isLive() })) {
+		s.note("It stops if Flux, Argo CD, Helm or another program manages one of the objects.")
+		s.run("unmanaged%s %s", strings.TrimPrefix(items[0].kubectl(), kubectl), refs(items))
 	}
 	if grouped := t.all(func(i item) bool { return i.hasGroups() && !i.Unfilled }); len(grouped) > 0 {
 		s.text += "\n\nIt also lists the Pending pods. If one waits for a volume in another zone and has no step below, " +
@@ -59,6 +55,14 @@ func (b *book) check(t *target) step {
 		}
 	}
 	return s
+}
+
+func refs(items []item) string {
+	var all []string
+	for _, i := range items {
+		all = append(all, i.resource()+"/"+i.Object.Name)
+	}
+	return wrap(all, " ")
 }
 
 // saveCluster writes the files of withBoth.
@@ -96,52 +100,76 @@ func (b *book) backup(t *target) step {
 	s.run(`mkdir -p "$BACKUP/files" "$BACKUP/old"`)
 	if !t.isGit() {
 		b.saveFiles(&s)
+		rewritten := t.all(func(i item) bool { return i.isApplied() && i.isRewritten() })
+		b.build(t, &s, rewritten)
+		for _, i := range rewritten {
+			s.run("%s", b.pick(t, i, `"$MANIFEST"`, "files"))
+		}
 	}
 	for _, i := range slices.Concat(t.crds, t.all(item.isLive)) {
 		switch {
 		case i.method.transient:
-			s.run("%s get %s --ignore-not-found -o json > %s", i.kubectl(), i.ref(), i.saved("old"))
+			s.run("%s get %s --ignore-not-found --show-managed-fields -o json > %s", i.kubectl(), i.ref(), i.saved("old"))
 		case i.method != leaveAlone || i.Object.Kind == crdKind:
-			s.run("%s get %s -o json > %s", i.kubectl(), i.ref(), i.saved("old"))
+			s.run("%s get %s --show-managed-fields -o json > %s", i.kubectl(), i.versionedRef(), i.saved("old"))
 		}
 	}
 	return s
 }
 
-// stage migrates the files and takes out each changed object, so that later
-// steps can apply them one by one.
+// stage migrates the files, and prepares each changed object for a later step.
 func (b *book) stage(t *target) step {
 	if !b.Result.Changed() {
 		return step{}
 	}
 	s := step{title: "Migrate the files", text: "This does not touch the cluster."}
 	s.run(`mkdir -p "$BACKUP/new"`)
+	for _, i := range t.all(item.isEdited) {
+		s.note("It makes berth's edits in copies of the live objects, and stops if somebody has changed one of the same fields in the cluster.")
+		lines := i.editCopy()
+		if i.method.transient {
+			lines[0] = "[ ! -s " + i.saved("old") + " ] || " + lines[0]
+		}
+		s.lines = append(s.lines, lines...)
+	}
 	if b.Streams != nil {
 		s.run(`cp "$MANIFEST" %s`, streamCopy)
 	}
 	s.run("%s", b.migrate("--write", streamCopy))
-	staged := slices.Concat(t.crds, t.all(item.isApplied))
-	if len(staged) == 0 {
-		return s
+	fromFiles := slices.Concat(t.crds, t.all(func(i item) bool { return i.isApplied() && (!i.isEdited() || i.method.transient) }))
+	b.build(t, &s, fromFiles)
+	for _, i := range fromFiles {
+		line := b.pick(t, i, streamCopy, "new")
+		if i.method.transient { // it may have finished and gone
+			line = "[ -s " + i.saved("old") + " ] || " + line
+		}
+		s.run("%s", line)
 	}
-	if t.build != "" {
+	if t.crds != nil || t.has(item.isApplied) {
+		b.checkStaged(t, &s)
+	}
+	return s
+}
+
+// build runs the target's kustomization, if pick needs it for one of the items.
+func (b *book) build(t *target, s *step, items []item) {
+	if slices.ContainsFunc(items, func(i item) bool { return i.Build != "" }) {
 		s.run(`%s kustomize %s > "$BACKUP/build"`, kubectl, b.pathIn(t, t.build))
 	}
-	for _, i := range staged {
-		source := b.pathIn(t, i.File)
-		switch {
-		case i.Build != "":
-			source = `"$BACKUP/build"`
-		case slices.Contains(b.Streams, i.File):
-			source = streamCopy
-		case slices.Contains(b.WithStreams, i.File):
-			source = `"$WITH"`
-		}
-		s.run("pick %s < %s > %s", shellWord(objectID(i.Object)), source, i.saved("new"))
+}
+
+// pick returns the command that saves an item as the files have it, with stream in place of any stream.
+func (b *book) pick(t *target, i item, stream, folder string) string {
+	source := b.pathIn(t, i.File)
+	switch {
+	case i.Build != "":
+		source = `"$BACKUP/build"`
+	case slices.Contains(b.Streams, i.File):
+		source = stream
+	case slices.Contains(b.WithStreams, i.File):
+		source = `"$WITH"`
 	}
-	s.text += " It sets each changed object aside."
-	b.checkStaged(t, &s)
-	return s
+	return words("pick", shellWord(objectID(i.Object)), "<", source, ">", i.saved(folder))
 }
 
 // checkStaged ends a step with a check of the new objects.
@@ -153,5 +181,5 @@ func (b *book) checkStaged(t *target, s *step) {
 	}
 	s.text += " It fails if one of the objects could not run on the live " + against +
 		". If a node pool is scaled to zero, add `--disable placement` to the last command."
-	s.run(`%s "$BACKUP"/new/*`, words("berth check", shellWords(b.CheckFlags), with))
+	s.run(`%s "$BACKUP"/new/*`, words("check_with", with, shellWords(b.CheckFlags)))
 }

@@ -112,6 +112,10 @@ func (b *book) tryEdits(t *target) step {
 	}
 	s.run(`mkdir -p "$BACKUP/new"`)
 	for _, i := range items {
+		if !i.method.transient || i.isRemade() {
+			s.note("Flux or Argo CD must list each object as its own.")
+			s.run("%s", i.checkDeployed())
+		}
 		clearing, setting := i.previewPatches()
 		s.run("preview %s %s %s \\", i.saved("old"), i.saved("new"), shellWord(clearing))
 		s.run("  %s", shellWord(setting))
@@ -120,7 +124,7 @@ func (b *book) tryEdits(t *target) step {
 		case i.isRemade():
 			s.run("creatable %s", i.saved("new"))
 		default:
-			s.run("dry_run %s %s", i.saved("new"), i.validation())
+			s.run("dry_run %s", i.saved("new"))
 		}
 		if i.method == recreateSet {
 			s.note("A StatefulSet that is made again must not scale, or restart its pods for an edit that is not in git.")

@@ -3,7 +3,7 @@ package runbook
 import "slices"
 
 func (b *book) rollback(t *target) step {
-	s := step{title: "Put everything back", text: "This restores the objects and the files from the backup. It can run after any later step has failed.", confirm: "rollback"}
+	s := step{title: "Put everything back", text: "This takes berth's edits back in the cluster, and restores the files from the backup. It can run after any later step has failed.", confirm: "rollback"}
 	if t.has(item.movesLayout) {
 		s.text += " Return CrownLabs to its old release first: the other CRD would drop the restored selectors."
 	}
@@ -12,7 +12,7 @@ func (b *book) rollback(t *target) step {
 	}
 	b.restoreFiles(&s)
 	for _, crd := range t.crds {
-		s.run("restore %s", crd.saved("old"))
+		s.run("[ ! -e %s ] || restore %s", crd.appliedMark(), crd.saved("old"))
 	}
 	for _, i := range t.items {
 		if i.method.undo == nil {
@@ -24,14 +24,6 @@ func (b *book) rollback(t *target) step {
 		i.method.undo(i, &s)
 	}
 	return s
-}
-
-// restoring undoes a change in place, and verifies one part of the object.
-func restoring(part string) func(item, *step) {
-	return func(i item, s *step) {
-		s.run("restore %s", i.saved("old"))
-		s.run("verify %s %s", i.saved("old"), part)
-	}
 }
 
 // irreversible says what the rollback leaves as it is.

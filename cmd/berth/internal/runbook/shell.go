@@ -25,7 +25,7 @@ func shellFunctions() (all []shellFunction) {
 	for _, name := range names {
 		data, _ := shellFiles.ReadFile(name)
 		for text := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n\n") {
-			f := shellFunction{body: strings.ReplaceAll(comment.ReplaceAllString(text, ""), "KUBECTL", kubectl)}
+			f := shellFunction{body: strings.ReplaceAll(comment.ReplaceAllString(text, ""), "KUBECTL ", kubectl+" ")}
 			f.name, _, _ = strings.Cut(f.body, "(")
 			if strings.HasPrefix(text, "#") {
 				f.does = comment.FindStringSubmatch(text)[1]
@@ -37,7 +37,7 @@ func shellFunctions() (all []shellFunction) {
 }
 
 // commandStarts are what stands before a command in a step or function.
-var commandStarts = []string{"  ", "|| ", "then ", "retry ", "(", "; ", "*) ", "if ", "! ", "&& ", "else ", "on_hub "}
+var commandStarts = []string{"  ", "|| ", "then ", "retry ", "(", "; ", "*) ", "if ", "! ", "&& ", "else ", "on_hub ", "{ "}
 
 func (f shellFunction) isCalledIn(script string) bool {
 	return slices.ContainsFunc(commandStarts, func(before string) bool { return strings.Contains(script, before+f.name+" ") })

@@ -40,7 +40,7 @@ func TestAChangeWithoutARowIsLeftToAPerson(t *testing.T) {
 				File:   "db.yaml", JSON: []byte("{}"), Fields: c.fields,
 			}},
 		})
-		deletes := strings.Contains(page.String(), `"$CONTEXT" delete`)
+		deletes := strings.Contains(page.String(), "\n  remake ")
 		handsOver := strings.Contains(page.String(), "No step applies StatefulSet `db`: berth does not know")
 		if err != nil || deletes != c.planned || handsOver == c.planned {
 			t.Errorf("%s: %v\n%s", name, err, &page)

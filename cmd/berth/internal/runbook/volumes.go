@@ -107,7 +107,7 @@ func beforeStranding(t *target, checkFlags []string) (steps []step) {
 		s.note("The data can move only after the changes, as the pods cannot yet run where it goes.")
 	}
 	s.saveCluster()
-	s.run(`%s "$BACKUP"/new/* || confirmed strand > /dev/null ||`, words("berth check", shellWords(checkFlags), withBoth))
+	s.run(`%s "$BACKUP"/new/* || confirmed strand > /dev/null ||`, words("check_with", withBoth, shellWords(checkFlags)))
 	s.run(`  fail "see the ways out above, or add strand to CONFIRM"`)
 	return append(steps, s)
 }
@@ -141,11 +141,11 @@ func moveClaims(t *target) step {
 		"One claim at a time, and **each claim's pods are down until it is done**:",
 		"1. It sets the old volume to `Retain` and labels it so that no new pod can be scheduled with it, whichever controller or GitOps agent makes one.\n"+
 			"2. It stops the user's workspaces and evicts the claim's pods, within their disruption budgets. A bare Pod or a running Job is left for you to end.\n"+
-			"3. It takes a VolumeSnapshot, restores it to a new volume, and checks that the pods' nodes can reach that.\n"+
+			"3. Once no node has the volume attached, it takes a VolumeSnapshot, restores it to a new volume, and checks that the pods' nodes can reach that.\n"+
 			"4. Only then does it make the claim again on the new volume, with its name, labels, annotations and owner, and let the pods start.",
 	) + "The old volume and the snapshot stay until you delete them. After an interruption, paste the block again. " +
 		"To try a few claims first, list them in `ONLY`. It refuses a driver without a VolumeSnapshotClass; `SNAPSHOT_CLASS` and `CLASS` choose other classes. " +
-		"If a claim's manifest names its volume or another class, update that afterwards."}
+		"If a claim's manifest names its volume or another class, update that afterwards. Its new volume then stays `Retain`, and an annotation keeps Flux off the claim."}
 	if t.has(func(i item) bool { return i.method == byHand && i.strands() }) && !t.movesEarly() {
 		s.note("First make the changes that are left to a person, or their pods cannot follow the data.")
 	}

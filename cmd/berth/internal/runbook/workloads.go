@@ -21,10 +21,10 @@ var workloads = system{rows: []row{
 	podTemplate(deployment, "spec.template", rollOut, "**The pods of each changed Deployment restart**, by its rollout strategy."),
 	podTemplate(statefulSet, "spec.template", rollOut,
 		"**The pods of a StatefulSet with a new pod template restart**, by its update strategy. One whose own volume is tied to another node or zone stays Pending."),
-	podTemplate("ReplicaSet.apps", "spec.template", updateTemplate, "A ReplicaSet's running pods stay where they are. Only new pods get the change."),
-	podTemplate("ReplicationController", "spec.template", updateTemplate,
+	podTemplate("ReplicaSet.apps", "spec.template", update, "A ReplicaSet's running pods stay where they are. Only new pods get the change."),
+	podTemplate("ReplicationController", "spec.template", update,
 		"A ReplicationController's running pods stay where they are. Only new pods get the change."),
-	podTemplate("CronJob.batch", "spec.jobTemplate.spec.template", updateTemplate, "A CronJob's running Jobs are not touched. Its next Job gets the change."),
+	podTemplate("CronJob.batch", "spec.jobTemplate.spec.template", update, "A CronJob's running Jobs are not touched. Its next Job gets the change."),
 	{
 		rules: podRules, kind: "Job.batch", method: replace, paths: []string{"spec.template"},
 		effect:  "A Job's pod template cannot change. It gets the new one only when it is made, and so run, again.",
@@ -48,9 +48,8 @@ func podTemplate(kind, path string, m *method, effect string) row {
 }
 
 var (
-	updateTemplate = &method{phase: inPlace, apply: item.updateTemplate, undo: restoring(".spec")}
-	rollOut        = &method{phase: inPlace, apply: item.rollOut, undo: item.rollBack}
-	replace        = &method{phase: guarded, apply: item.replace, transient: true, remove: "--cascade=foreground"}
+	rollOut = &method{phase: inPlace, apply: item.rollOut, undo: item.rollBack}
+	replace = &method{phase: guarded, apply: item.replace, transient: true, remove: "--cascade=foreground"}
 )
 
 // restartOrder starts with what other pods need on their nodes, and ends with the pods that hold data.
@@ -113,24 +112,15 @@ func (i item) awaitRollback(s *step) {
 	i.awaitRollout(s)
 }
 
-func (i item) updateTemplate() step {
-	s := i.applyStep()
-	i.adoptSelectors(&s)
-	i.send(&s)
-	// The server tidies the lists of a built-in kind, so only it can compare them.
-	s.run("%s diff -f %s", kubectl, i.saved("new"))
-	return s
-}
-
 func (i item) rollOut() step {
-	s := i.updateTemplate()
+	s := i.update()
 	s.note(i.restartNote())
 	i.awaitArrival(&s)
 	return s
 }
 
 func (i item) rollBack(s *step) {
-	restoring(".spec")(i, s)
+	i.undo(s)
 	i.awaitRollback(s)
 }
 
@@ -139,9 +129,6 @@ func (i item) replace() step {
 	if i.Object.Kind == "Job" {
 		s.note("Skip it if the Job has finished or must not run twice.")
 	}
-	s.run("creatable %s", i.saved("new"))
-	s.run("%s delete %s --cascade=foreground --ignore-not-found", i.kubectl(), i.ref())
-	s.run("%s apply -f %s", kubectl, i.saved("new"))
-	i.verify(&s)
+	i.apply(&s)
 	return s
 }

@@ -24,15 +24,16 @@ retry() {
   done
 }
 
-inspect() {
-  berth check "$@" > "$BACKUP/findings" 2>&1 || [ $? = 1 ] || { cat "$BACKUP/findings"; fail "berth could not run"; }
-  cat "$BACKUP/findings"
-  if grep -q ': error: ' "$BACKUP/findings"; then verdict='found errors in the cluster as it is now. Go on only if this plan is meant to cure them'; fi
+# runs `berth check` with the saved Nodes or volumes, unless the cluster has none
+check_with() {
+  for list in $(echo "$1" | tr , ' '); do
+    if grep -q name "$BACKUP/$list"; then set -- "$@" --with "$BACKUP/$list"; fi
+  done
+  shift; berth check "$@"
 }
 
-# stops if Flux or Argo CD manages one of the live objects
-unmanaged() {
-  grep -Eq '^ *(kustomize\.toolkit\.fluxcd\.io/name|argocd\.argoproj\.io/(instance|tracking-id)):' "$@" || return 0
-  confirmed suspended > /dev/null ||
-    fail "Flux or Argo CD manages these objects, and would undo the steps. Suspend it until the edited files are merged, and add suspended to CONFIRM."
+inspect() {
+  check_with "$@" > "$BACKUP/findings" 2>&1 || [ $? = 1 ] || { cat "$BACKUP/findings"; fail "berth could not run"; }
+  cat "$BACKUP/findings"
+  if grep -q ': error: ' "$BACKUP/findings"; then verdict='found errors in the cluster as it is now. Go on only if this plan is meant to cure them'; fi
 }

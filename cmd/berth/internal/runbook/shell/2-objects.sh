@@ -34,11 +34,3 @@ creatable() {
   answer=$(KUBECTL create --dry-run=server --validate=strict -f "$1" 2>&1) ||
     case $answer in *AlreadyExists*) ;; *) fail "$answer" ;; esac
 }
-
-# has the next apply remove a selector's old keys, even where kubectl did not write them
-adopt() {
-  result=$(KUBECTL apply --dry-run=server --validate=false -f "$1" -o jsonpath="{$2}")
-  [ "$result" != "$(field "$1" "$2")" ] || return 0
-  KUBECTL patch --local -f "$1" --type json -p "[{op: add, path: $(echo "$2" | tr . /), value: $result}]" -o json > "$BACKUP/adopted"
-  KUBECTL apply set-last-applied --create-annotation -f "$BACKUP/adopted"
-}

@@ -12,3 +12,27 @@ che_annotated() {
     done < "$BACKUP/annotations"
   done
 }
+
+has_labels() { have=$(KUBECTL -n "$1" get "$2" --field-selector "metadata.name=$3" -l "$4" -o name) && [ -n "$have" ]; }
+
+# gives a ConfigMap or Secret the labels by which Che finds it, unless somebody else manages it
+label_for_che() {
+  if has_labels "$@"; then return; fi
+  KUBECTL -n "$1" get "$2/$3" -o name
+  (unmanaged -n "$1" "$2/$3") || fail "put the labels $4 in the manifest of $2/$3, and deploy that first"
+  for label in $(echo "$4" | tr , ' '); do KUBECTL -n "$1" label --overwrite "$2/$3" "$label"; done
+}
+
+# makes the Secret with the proxy's login, or checks the one that is there
+proxy_secret() {
+  exists=$(KUBECTL -n "$1" get "secret/$2" --ignore-not-found -o name)
+  if [ -z "$exists" ]; then
+    # In files the password does not show in the list of processes.
+    printf %s "${PROXY_USER:-$(KUBECTL -n "$1" get "$3" -o jsonpath='{.spec.server.proxyUser}')}" > "$BACKUP/user"
+    printf %s "${PROXY_PASSWORD:-$(KUBECTL -n "$1" get "$3" -o jsonpath='{.spec.server.proxyPassword}')}" > "$BACKUP/password"
+    [ -s "$BACKUP/user" ] && [ -s "$BACKUP/password" ] || fail "the cluster does not have the proxy's login. Set PROXY_USER and PROXY_PASSWORD."
+    KUBECTL -n "$1" create secret generic "$2" --from-file "$BACKUP/user" --from-file "$BACKUP/password"
+  fi
+  keys=$(KUBECTL -n "$1" get "secret/$2" -o go-template='{{with .data}}{{if and .user .password}}both{{end}}{{end}}')
+  [ -n "$keys" ] || fail "the Secret $2 lacks the key user or password"
+}

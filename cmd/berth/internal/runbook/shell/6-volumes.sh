@@ -66,11 +66,15 @@ stop_users() {
   retry evicted "$claim"
 }
 
+fits_manifest() {
+  # An agent cannot apply a manifest that names another class or volume, and may delete the claim for it.
+  [ "$1" = old ] || { [ ! -s "$notes/pinned" ] && [ "$(field "$notes/$1" .spec.storageClassName)" = "$(field "$notes/old" .spec.storageClassName)" ]; }
+}
+
 release_volume() {
   region=$(field "$notes/$2" '.metadata.labels.topology\.kubernetes\.io/region')
   policy=$(field "$notes/old" .spec.persistentVolumeReclaimPolicy)
-  # An agent may replace a claim whose class differs from its manifest's.
-  [ "$(field "$notes/$2" .spec.storageClassName)" = "$(field "$notes/old" .spec.storageClassName)" ] || policy=Retain
+  fits_manifest "$2" || policy=Retain
   [ -z "$region" ] && region=null || region="\"$region\""
   KUBECTL patch "pv/$1" -p '{"metadata":{"labels":{"topology.kubernetes.io/region":'"$region"'}},"spec":{"persistentVolumeReclaimPolicy":"'"$policy"'"}}'
   sort -u "$notes/workspaces" | while read -r workspace; do
@@ -94,7 +98,8 @@ switched() {
     # With the volume reserved, even a claim that a controller makes first gets the data.
     Released*) KUBECTL patch "pv/$2" -p '{"spec":{"claimRef":{"name":"'"$claim"'","uid":null,"resourceVersion":null}}}' ;;
     "Available $1 Bound"|"Available $1 Pending") untouched "$1" && KUBECTL -n "$namespace" delete "pvc/$claim" --wait=false ;;
-    "Available ") KUBECTL create -f "$notes/claim-$2" ;;
+    # Flux takes over the fields of a manager named kubectl, and would then try to remove volumeName.
+    "Available ") KUBECTL create --field-manager berth -f "$notes/claim-$2" ;;
   esac
   echo "Claim $claim should be bound to $2 ($state), but has: $now"; return 1
 }
@@ -104,10 +109,15 @@ switch_claim() {
   KUBECTL patch --local -f "$notes/claim" --type merge -o json -p '{"status":null,"spec":{"volumeName":"'"$2"'","storageClassName":"'"$made"'"},
     "metadata":{"uid":null,"resourceVersion":null,"creationTimestamp":null,"finalizers":null,"annotations":{"pv.kubernetes.io/bind-completed":null,
     "pv.kubernetes.io/bound-by-controller":null,"volume.kubernetes.io/selected-node":null,"volume.beta.kubernetes.io/storage-class":null}}}' > "$notes/claim-$2"
+  if ! fits_manifest "$3" && [ -n "$(field "$notes/claim" '.metadata.labels.kustomize\.toolkit\.fluxcd\.io/name')" ]; then
+    KUBECTL annotate --local --overwrite -f "$notes/claim-$2" kustomize.toolkit.fluxcd.io/reconcile=disabled -o json > "$notes/draft"
+    mv "$notes/draft" "$notes/claim-$2"
+    echo "Flux leaves $claim alone until you remove its reconcile annotation. First give its manifest the class $made, and $2 or no volume."
+  fi
   KUBECTL -n "$namespace" delete "pvc/$copy" --ignore-not-found
   retry switched "$1" "$2"
   metadata=$(field "$notes/claim-$2" .metadata)
-  KUBECTL -n "$namespace" patch "pvc/$claim" --type merge -p "{\"metadata\":$metadata}"
+  KUBECTL -n "$namespace" patch "pvc/$claim" --field-manager berth --type merge -p "{\"metadata\":$metadata}"
 }
 
 begin_move() {
@@ -135,6 +145,7 @@ begin_move() {
   draft=$BACKUP/claims/draft; rm -rf "$draft"; mkdir -p "$draft"
   KUBECTL -n "$namespace" get "pvc/$claim" -o json > "$draft/claim"
   KUBECTL get "pv/$old" -o json > "$draft/old"
+  of "pvc/$claim" '{.metadata.managedFields[?(@.operation=="Apply")].fieldsV1.f:spec.f:volumeName}{.metadata.managedFields[?(@.manager=="argocd-controller")].fieldsV1.f:spec.f:volumeName}' > "$draft/pinned"
   uid=$(field "$draft/claim" .metadata.uid)
   echo "$old berth-$(date +%s)-${uid%%-*} $snapshots ${node%% *}" > "$draft/names"
   : > "$draft/workspaces"; echo "$1" >> "$BACKUP/moves"; mv "$draft" "$notes"
@@ -142,7 +153,17 @@ begin_move() {
 
 has_value() { got=$(of "$1" "{$2}") && [ "$got" = "$3" ] || { KUBECTL -n "$namespace" describe "$1"; false; }; }
 
+detached() {
+  # A node unmounts a volume only after its last pod has gone, and until then writes may be in memory.
+  handle=$(of "pv/$1" 'kubernetes.io/csi/{.spec.csi.driver}^{.spec.csi.volumeHandle}') &&
+    attached=$(of volumeattachments '{.items[?(@.spec.source.persistentVolumeName=="'"$1"'")].spec.nodeName}') &&
+    mounted=$(of nodes '{.items[*].status.volumesInUse[*]}') || return
+  case "$attached| $mounted " in [a-z0-9]*|*" $handle "*) echo "Volume $1 is still attached to a node. $attached"; return 1 ;; esac
+}
+
 copy_volume() {
+  (patience=${patience:-300}; retry detached "$old")
+  untouched "$old"
   snapshot=volumesnapshots.snapshot.storage.k8s.io/$copy
   printf '{"apiVersion":"snapshot.storage.k8s.io/v1","kind":"VolumeSnapshot","metadata":{"name":"%s"},
     "spec":{"volumeSnapshotClassName":"%s","source":{"persistentVolumeClaimName":"%s"}}}' "$copy" "$snapshots" "$claim" | KUBECTL -n "$namespace" apply -f -
@@ -188,7 +209,7 @@ move_claim() {
   [ -e "$notes/new" ] || copy_volume "$1"
   new=$(field "$notes/new" .metadata.name)
   KUBECTL patch "pv/$new" -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'
-  switch_claim "$old" "$new"
+  switch_claim "$old" "$new" new
   release_volume "$new" new
   await_users "$1"
   : > "$notes/done"; echo "Moved $1 to $new. Kept: volume $old and snapshot $copy."
@@ -211,7 +232,7 @@ move_back() {
     [ "$state" != Available ] || KUBECTL patch "pv/$new" -p '{"spec":{"claimRef":{"uid":"berth-held"}}}'
     now=$(of "pvc/$claim" '{.spec.volumeName}')
     [ "$now" != "$new" ] || stop_users "$1"
-    switch_claim "$new" "$old"
+    switch_claim "$new" "$old" old
     echo "Kept: volume $new, with whatever was written since the move."
   fi
   # A volume that the copy has by now is kept too, as it may be somebody else's.

@@ -31,6 +31,24 @@ synced() {
   revisions_are "$1" "$found" || { echo "$3 has not applied the $1 files; see its status."; return 1; }
 }
 
+# stops unless Flux or Argo CD really applies a saved object, and so would make it again
+deploys() {
+  [ -s "$1" ] || return 0
+  id=$(field "$1" '.metadata.namespace}_{.metadata.name')_$2
+  marks=$(KUBECTL get -f "$1" --ignore-not-found -o go-template='{{define "all"}}{{range $key, $value := .}}{{$key}}={{printf "%.63q\n" $value}}{{end}}{{end}}
+    {{- template "all" .metadata.labels}}{{template "all" .metadata.annotations}}')
+  case $4 in
+    kustomization*)
+      if echo "$marks" | grep -Eix 'kustomize.toolkit.fluxcd.io/(reconcile="disabled"|ssa="ignore")'; then fail "for that, Flux does not apply ${1##*/}"; fi
+      [ -z "$marks" ] || [ "$(echo "$marks" | grep -Fcx -e "kustomize.toolkit.fluxcd.io/name=\"${4#*/}\"" -e "kustomize.toolkit.fluxcd.io/namespace=\"$3\"")" = 2 ] ||
+        fail "${1##*/} does not have the labels of $4, which therefore did not apply it last"
+      listed=$(CONTEXT=${5:-$CONTEXT}; peek "$3" "$4" '{range .status.inventory.entries[*]}{.id}{"\n"}{end}') ;;
+    # What is only left over, for Argo CD to prune, gets a longer line.
+    *) listed=$(CONTEXT=${5:-$CONTEXT}; report "$3" "$4" '{range .status.resources[*]}{.namespace}_{.name}_{.group}_{.kind}{.requiresPruning}{"\n"}{end}') ;;
+  esac
+  echo "$listed" | grep -Fqx -e "$id" || fail "$4 does not list ${1##*/} among its objects, so it would neither change it nor make it again"
+}
+
 notes_on() { echo "$(git rev-parse --absolute-git-dir)/berth/$(echo "$CONTEXT $1 $2" | git hash-object --stdin)"; }
 
 can_sync() {
@@ -83,7 +101,7 @@ preview() {
 
 dry_run() {
   # The answer has the values as the cluster will store them.
-  KUBECTL replace --dry-run=server "$2" -f "$1" -o json > "$BACKUP/answer"
+  KUBECTL replace --dry-run=server --validate=strict -f "$1" -o json > "$BACKUP/answer"
   preview "$BACKUP/answer" "$1" '{}' '[]'
 }
 

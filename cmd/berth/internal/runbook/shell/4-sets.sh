@@ -1,6 +1,6 @@
 # shows how a live object would change if it were made again from a file
 remade_diff() {
-  ignored='{"metadata":null,"status":null'${2:+,$2}'}'
+  ignored='{"metadata":null,"status":null}'
   KUBECTL get -f "$1" -o json | KUBECTL patch --local -f - --type merge -p "$ignored" -o yaml > "$BACKUP/now" &&
     KUBECTL patch --local -f "$1" --type merge -p '{"metadata":{"name":"berth-dry-run","ownerReferences":null}}' -o json |
     KUBECTL create --dry-run=server --validate=false -f - -o json |
