@@ -3,6 +3,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST      ?= dist
 FUZZTIME  ?= 1m
 SCALE     ?= 1
+PLANES    ?= 6
 
 # The tag leaves out a Markdown library that berth does not use, and that slows each start.
 RELEASE_BUILD = CGO_ENABLED=0 go build -tags urfave_cli_no_docs -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
@@ -13,7 +14,7 @@ build:
 	$(RELEASE_BUILD) -o berth ./cmd/berth
 
 test:
-	go test ./...
+	.ci/test ./...
 
 # Rewrites golden/ and the generated part of the docs. Read the diff before you commit it.
 golden:
@@ -24,9 +25,9 @@ golden:
 lint:
 	golangci-lint run ./...
 
-# Needs the programs that .ci/run installs.
+# Needs the programs that .ci/run installs. The tests mostly wait, so more run at once than there are cores.
 e2e:
-	go test -tags e2e -count=1 -timeout 60m ./cmd/berth/e2e
+	.ci/test -tags e2e -count=1 -parallel $(PLANES) -timeout 60m ./cmd/berth/e2e
 
 # Runs each Fuzz function for FUZZTIME. Their seeds are part of "make test".
 fuzz:

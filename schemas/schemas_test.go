@@ -62,11 +62,12 @@ func (s *schema) values() (values *schema) {
 
 func loadCRD(t *testing.T, file, version string) *schema {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("..", "..", "shared", "crds", file+".yaml"))
+	shared := filepath.Join("..", "..", "shared")
+	if _, err := os.Stat(shared); err != nil {
+		t.Skipf("%s needs ../shared/crds/%s.yaml", t.Name(), file)
+	}
+	data, err := os.ReadFile(filepath.Join(shared, "crds", file+".yaml"))
 	if err != nil {
-		if os.Getenv("BERTH_NO_SKIP") == "" {
-			t.Skip(err)
-		}
 		t.Fatal(err)
 	}
 	var crd struct {

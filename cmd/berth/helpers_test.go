@@ -44,7 +44,7 @@ func (o outcome) expect(t *testing.T, code int, texts ...string) outcome {
 	return o
 }
 
-// missing skips a test that lacks a program or a file, or fails it under .ci/run.
+// missing skips a test that lacks a program, or fails it under .ci/run.
 func missing(t *testing.T, err error) {
 	t.Helper()
 	if os.Getenv("BERTH_NO_SKIP") == "" {
@@ -54,13 +54,16 @@ func missing(t *testing.T, err error) {
 }
 
 // sharedFile returns the path of other people's work, such as a CRD, which is
-// kept beside the repository.
+// kept beside the repository. Without that folder the test is skipped.
 func sharedFile(t *testing.T, name string) string {
 	t.Helper()
-	path := filepath.Join(repoRoot, "..", "shared", name)
-	if _, err := os.Stat(path); err != nil {
-		missing(t, err)
+	dir := filepath.Join(repoRoot, "..", "shared")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("%s needs ../shared/%s", t.Name(), name)
 	}
+	path := filepath.Join(dir, name)
+	_, err := os.Stat(path)
+	must(t, err)
 	return path
 }
 

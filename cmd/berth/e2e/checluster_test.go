@@ -22,6 +22,7 @@ import (
 )
 
 func TestCheClustersAreAccepted(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
 
@@ -95,9 +96,11 @@ func TestCheClustersAreAccepted(t *testing.T) {
 
 // Whatever berth writes for an old release, that release's CRD keeps.
 func TestV1SuitsTheNamedRelease(t *testing.T) {
+	t.Parallel()
 	input := filepath.Join(root, "fixtures", "che-properties/every-v1", "checluster.yaml")
 	for _, release := range []string{"7.42", "7.43"} {
 		t.Run(release, func(t *testing.T) {
+			t.Parallel()
 			c := startAPIServer(t)
 			c.installCRD("checluster-" + release + ".0.yaml")
 			objects, err := cheClusters(berth(t, "migrate", "--che-release="+release, input))
@@ -159,12 +162,13 @@ func isKustomizePatch(name string) bool {
 
 // The conversion leaves two steps to the user, and gives a command for each.
 func TestV2CommandsRun(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.kubectl("create", "namespace", "tools")
 	c.kubectl("-n", "tools", "create", "configmap", "company-roots")
 	findings := tryBerth(t, "", "migrate", "--to=v2", "--platform=openshift", filepath.Join(root, "fixtures/che-v2/openshift-export/export.yaml")).stderr
 	for _, command := range regexp.MustCompile(`run: (kubectl .*)`).FindAllStringSubmatch(findings, -1) {
-		out := run(t, "", program(t, "env"), "KUBECONFIG="+c.path("kubeconfig"), "KUBECACHEDIR="+c.path("cache"),
+		out := run(t, "", program(t, "env"), "KUBECONFIG="+c.path("kubeconfig"), "KUBECACHEDIR="+c.scratch,
 			"PROXY_USER=u", "PROXY_PASSWORD=a b", "sh", "-c", command[1])
 		if out.code != 0 {
 			t.Errorf("%s: %s", command[1], out.stderr)

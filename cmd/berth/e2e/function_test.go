@@ -44,7 +44,7 @@ func exampleIn(t *testing.T, page string) project {
 // withFunction runs kustomize with berth on the PATH.
 func withFunction(t *testing.T, args ...string) outcome {
 	t.Helper()
-	t.Setenv("PATH", filepath.Dir(berthPath(t))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	berthPath(t)
 	return run(t, "", program(t, "kustomize"), args...)
 }
 
@@ -67,6 +67,7 @@ func (o outcome) shows(t *testing.T, code int, texts ...string) outcome {
 }
 
 func TestFunctionExampleInTheDocs(t *testing.T) {
+	t.Parallel()
 	example := exampleIn(t, "function.md")
 	if got := example.build(t, ".").shows(t, 0, "checluster.yaml: warning: CheCluster che").stdout; got != example["output"] {
 		t.Errorf("the build gives:\n%s", got)
@@ -81,6 +82,7 @@ func TestFunctionExampleInTheDocs(t *testing.T) {
 }
 
 func TestFunctionAsValidator(t *testing.T) {
+	t.Parallel()
 	example := exampleIn(t, "function.md")
 	validated := example.with("kustomization.yaml", "resources: [checluster.yaml]\nvalidators: [check.yaml]\n")
 	if out := validated.build(t, ".").shows(t, 1, "berth: warning: CheCluster che", "1 fix"); out.stdout != "" {
@@ -137,6 +139,7 @@ data: {splitClasses: ssd, keepGoing: false}
 
 // Wherever the function runs, the build is that of the migrated sources.
 func TestFunctionAsTransformer(t *testing.T) {
+	t.Parallel()
 	const transform = "transformers: [split.yaml]\n"
 	sources := project{
 		"base/objects.yaml": zonedObjects, "base/split.yaml": splitConfig, "overlay/split.yaml": splitConfig,
@@ -167,6 +170,7 @@ func TestFunctionAsTransformer(t *testing.T) {
 }
 
 func TestFunctionOnFiles(t *testing.T) {
+	t.Parallel()
 	dir := project{"objects.yaml": "# The class\n" + zonedObjects}.write(t)
 	withFunction(t, "fn", "run", dir, "--enable-exec", "--exec-path", berthPath(t), "--", "splitClasses=ssd").shows(t, 0, "objects.yaml: ")
 	migrated := readFile(t, filepath.Join(dir, "objects.yaml"))

@@ -50,6 +50,7 @@ func checkInstalled(t *testing.T, binary string) {
 }
 
 func TestInstallFromGit(t *testing.T) {
+	t.Parallel()
 	repo, bin := t.TempDir(), t.TempDir()
 	succeed(t, "git", "init", "--quiet", "--bare", repo)
 	git := []string{"-C", root, "--git-dir=" + repo, "--work-tree=.", "-c", "user.name=e2e", "-c", "user.email=e2e@example.com"}
@@ -69,6 +70,7 @@ func TestInstallFromGit(t *testing.T) {
 
 // TestInstallFromArchives builds every platform, unless PLATFORMS names some.
 func TestInstallFromArchives(t *testing.T) {
+	t.Parallel()
 	platforms := strings.Fields(os.Getenv("PLATFORMS"))
 	if len(platforms) == 0 {
 		platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}

@@ -19,6 +19,7 @@ func cppJsonnet(t *testing.T) string {
 }
 
 func TestLibraryOnCppJsonnet(t *testing.T) {
+	t.Parallel()
 	run(t, "", "go", "test", "..", "-count=1", "-timeout=30m", "-v", "-run=^TestLibrary", "-jsonnet="+cppJsonnet(t)).
 		shows(t, 0, "--- PASS: TestLibraryAgreesOnTheGoldenCases ")
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func TestFunctionUnderKpt(t *testing.T) {
+	t.Parallel()
 	t.Run("whole package", func(t *testing.T) { splitUnderKpt(t) })
 	// kpt then gives each item an id, and drops a new item that has one.
 	t.Run("selection", func(t *testing.T) { splitUnderKpt(t, "--exclude-kind", "Namespace") })

@@ -15,7 +15,7 @@ import (
 // try runs kubectl, whatever its exit code.
 func (c *cluster) try(stdin string, args ...string) outcome {
 	c.t.Helper()
-	own := []string{"--kubeconfig=" + c.path("kubeconfig"), "--cache-dir=" + c.path("cache"), "--request-timeout=" + patience.String()}
+	own := []string{"--kubeconfig=" + c.path("kubeconfig"), "--cache-dir=" + c.scratch, "--request-timeout=" + patience.String()}
 	return run(c.t, stdin, program(c.t, "kubectl"), append(own, args...)...)
 }
 
@@ -70,6 +70,7 @@ func (c *cluster) installCRD(file string) {
 }
 
 func TestClusterSchedulesAndValidates(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t)
 	c.apply(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "only"}, "status": {"capacity": {"pods": "10"}}}`)
 	c.kubectl("create", "deployment", "web", "--image=web")

@@ -25,6 +25,11 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()
+	defer stopPlanes()
+	// kustomize and the plans' steps look for berth there.
+	if err := os.Setenv("PATH", binDir+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 
@@ -37,14 +42,15 @@ func program(t *testing.T, name string) string {
 	return path
 }
 
-// shared returns the absolute path of a file in the folder of upstream
-// material that lies beside the repository.
+// shared returns the absolute path of a file in the folder of upstream material
+// that lies beside the repository. Without that folder the test is skipped.
 func shared(t *testing.T, name string) string {
 	t.Helper()
 	dir, err := filepath.Abs(filepath.Join(root, "..", "shared"))
 	must(t, err)
-	_, err = os.Stat(dir)
-	must(t, err)
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("%s needs ../shared/%s", t.Name(), name)
+	}
 	return filepath.Join(dir, name)
 }
 

@@ -15,6 +15,7 @@ import (
 // TestModernizedManifestsGetNoWarning first shows that the server has something
 // to say of each input, so that its silence means something.
 func TestModernizedManifestsGetNoWarning(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	for name, left := range map[string][]string{
 		"deprecated/labels-modernize":  {"node-role.kubernetes.io/master"}, // the selector: no Nodes are given
@@ -41,6 +42,7 @@ func TestModernizedManifestsGetNoWarning(t *testing.T) {
 }
 
 func TestMovedPodsLandOnTheNewPool(t *testing.T) {
+	t.Parallel()
 	node := func(name, labels, taints string) string {
 		return fmt.Sprintf("---\n{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {%s}}, spec: {taints: [%s]}, status: {allocatable: {pods: '20'}}}\n", name, labels, taints)
 	}

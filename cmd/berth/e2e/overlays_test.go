@@ -14,6 +14,7 @@ import (
 )
 
 func TestMigratedOverlaysBuildWithTheirOwnPlacement(t *testing.T) {
+	t.Parallel()
 	repo := t.TempDir()
 	must(t, os.CopyFS(repo, os.DirFS(testdata(t, "gitops-repo"))))
 	berth(t, "migrate", "--write", "--prefer", "typed", repo)

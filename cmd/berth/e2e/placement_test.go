@@ -70,6 +70,7 @@ func (c *cluster) create(objects []any) {
 // TestPlacementAgreesWithScheduler asks berth and the scheduler which of some
 // random nodes can take each of many random pods.
 func TestPlacementAgreesWithScheduler(t *testing.T) {
+	t.Parallel()
 	seed := seed(t)
 	nodes := newDice(seed, 0).nodes(randomNodes)
 	setup, pods, inputs := slices.Clone(nodes), []any{}, map[string][]any{}
@@ -143,6 +144,7 @@ func hasError(findings []convert.Finding, name string) bool {
 // TestWorkloadsAgreeWithScheduler has the scheduler place random Deployments,
 // which take room from each other. That can only leave more of their pods Pending.
 func TestWorkloadsAgreeWithScheduler(t *testing.T) {
+	t.Parallel()
 	seed := seed(t)
 	setup, workloads, replicas := newDice(seed, 0).nodes(randomNodes/4), []any{}, map[string]int{}
 	total := 0
@@ -221,7 +223,7 @@ func asList(t *testing.T, items []any) string {
 // which is empty if it chose a node.
 func (c *cluster) refusals() map[string]string {
 	var pods corev1.PodList
-	c.get(&pods, "pods", "-A")
+	c.list(&pods, "/api/v1/pods")
 	refusals := map[string]string{}
 	for _, pod := range pods.Items {
 		for _, condition := range pod.Status.Conditions {

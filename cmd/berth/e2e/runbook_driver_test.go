@@ -38,37 +38,37 @@ func newDriver(c *cluster) *driver {
 }
 
 func (d *driver) run() {
-	var all struct {
+	var claims corev1.PersistentVolumeClaimList
+	var pods corev1.PodList
+	var snapshots struct {
 		Items []struct {
-			Kind     string
 			Metadata metav1.ObjectMeta
 			Spec     struct {
-				corev1.PersistentVolumeClaimSpec
-				NodeName string
-				Volumes  []corev1.Volume
-				Source   struct{ PersistentVolumeClaimName string }
+				Source struct{ PersistentVolumeClaimName string }
 			}
 		}
 	}
-	d.c.get(&all, "pvc,pods,volumesnapshots", "-A")
+	d.c.list(&claims, "/api/v1/persistentvolumeclaims")
+	d.c.list(&pods, "/api/v1/pods")
+	d.c.list(&snapshots, "/apis/snapshot.storage.k8s.io/v1/volumesnapshots")
 	volumes := map[string]string{}
-	for _, o := range all.Items {
-		switch namespace, name := o.Metadata.Namespace, o.Metadata.Name; o.Kind {
-		case "PersistentVolumeClaim":
-			if volumes[namespace+"/"+name] = o.Spec.VolumeName; o.Spec.VolumeName == "" {
-				d.provision(o.Metadata, o.Spec.PersistentVolumeClaimSpec)
+	for _, claim := range claims.Items {
+		if volumes[claim.Namespace+"/"+claim.Name] = claim.Spec.VolumeName; claim.Spec.VolumeName == "" {
+			d.provision(claim.ObjectMeta, claim.Spec)
+		}
+	}
+	for _, pod := range pods.Items {
+		for _, v := range pod.Spec.Volumes {
+			if v.PersistentVolumeClaim != nil && pod.Spec.NodeName != "" {
+				d.data[volumes[pod.Namespace+"/"+v.PersistentVolumeClaim.ClaimName]] += pod.Name + " "
 			}
-		case "Pod":
-			for _, v := range o.Spec.Volumes {
-				if v.PersistentVolumeClaim != nil && o.Spec.NodeName != "" {
-					d.data[volumes[namespace+"/"+v.PersistentVolumeClaim.ClaimName]] += name + " "
-				}
-			}
-		default:
-			if _, taken := d.data[name]; !taken {
-				d.data[name] = d.data[volumes[namespace+"/"+o.Spec.Source.PersistentVolumeClaimName]]
-				d.c.kubectl("-n", namespace, "patch", "volumesnapshot", name, "--type=merge", `-p={"status": {"readyToUse": true}}`)
-			}
+		}
+	}
+	for _, o := range snapshots.Items {
+		namespace, name := o.Metadata.Namespace, o.Metadata.Name
+		if _, taken := d.data[name]; !taken {
+			d.data[name] = d.data[volumes[namespace+"/"+o.Spec.Source.PersistentVolumeClaimName]]
+			d.c.kubectl("-n", namespace, "patch", "volumesnapshot", name, "--type=merge", `-p={"status": {"readyToUse": true}}`)
 		}
 	}
 }

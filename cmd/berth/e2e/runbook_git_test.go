@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/kustomize/api/types"
 )
 
 // A forge is the git remote of a session, with a clone in which a reviewer merges and the agent reads.
@@ -83,7 +85,7 @@ type agentObject struct {
 
 func (f *forge) list(resource string) []agentObject {
 	var list struct{ Items []agentObject }
-	f.c.get(&list, resource, "-A")
+	f.c.list(&list, "/apis/"+resource)
 	return list.Items
 }
 
@@ -102,8 +104,16 @@ func (f *forge) isDue(name, revision string, objects ...agentObject) bool {
 	return due
 }
 
+// An appliedRef is an object that an agent has applied, as Argo CD lists it.
+type appliedRef struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
 // sync applies a folder of main. A sync that fails, as on an immutable field, fails the test.
-func (f *forge) sync(manager, folder string, o agentObject) {
+func (f *forge) sync(manager, folder string, o agentObject) (applied []appliedRef) {
 	dir := f.c.t.TempDir()
 	files, err := filepath.Glob(filepath.Join(f.clone, folder, "*.yaml"))
 	must(f.c.t, err)
@@ -113,11 +123,24 @@ func (f *forge) sync(manager, folder string, o agentObject) {
 			manifests = append(manifests, readFile(f.c.t, file))
 		}
 	}
-	settings, err := json.Marshal(map[string]any{"resources": []string{"all.yaml"}, "namespace": o.Spec.TargetNamespace, "patches": o.Spec.Patches})
+	kustomization := map[string]any{"resources": []string{"all.yaml"}, "namespace": o.Spec.TargetNamespace, "patches": o.Spec.Patches}
+	if o.Kind == "Kustomization" {
+		kustomization["labels"] = []types.Label{{Pairs: map[string]string{
+			"kustomize.toolkit.fluxcd.io/name": o.Metadata.Name, "kustomize.toolkit.fluxcd.io/namespace": o.Metadata.Namespace,
+		}}}
+	}
+	settings, err := json.Marshal(kustomization)
 	must(f.c.t, err)
 	must(f.c.t, os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(strings.Join(manifests, "---\n")), 0o644))
 	must(f.c.t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), settings, 0o644))
-	f.c.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager="+manager, "-k", dir)
+	names := f.c.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager="+manager, "-k", dir,
+		`-o=go-template={{define "id"}}{{.apiVersion}},{{.kind}},{{or .metadata.namespace ""}},{{.metadata.name}} {{end}}`+
+			`{{range .items}}{{template "id" .}}{{else}}{{template "id" .}}{{end}}`)
+	for name := range strings.FieldsSeq(names) {
+		parts := strings.Split(name, ",")
+		applied = append(applied, appliedRef{schema.FromAPIVersionAndKind(parts[0], parts[1]).Group, parts[1], parts[2], parts[3]})
+	}
+	return applied
 }
 
 func (f *forge) bootstrapFlux() {
@@ -136,11 +159,15 @@ func (f *forge) flux() {
 	if f.isDue("source", revision) {
 		f.setStatus("flux-system", "gitrepository/flux-system", fmt.Sprintf(`{"artifact": {"revision": %q}}`, revision))
 	}
-	all := f.list("kustomizations")
+	all := f.list("kustomize.toolkit.fluxcd.io/v1/kustomizations")
 	for _, o := range all {
 		if f.isDue(o.Metadata.Name, revision, all...) && !o.Spec.Suspend {
-			f.sync("kustomize-controller", o.Spec.Path, o)
-			f.setStatus("flux-system", "kustomization/"+o.Metadata.Name, fmt.Sprintf(`{"lastAppliedRevision": %q}`, revision))
+			var entries []string
+			for _, r := range f.sync("kustomize-controller", o.Spec.Path, o) {
+				entries = append(entries, fmt.Sprintf(`{"id": "%s_%s_%s_%s"}`, r.Namespace, r.Name, r.Group, r.Kind))
+			}
+			f.setStatus("flux-system", "kustomization/"+o.Metadata.Name,
+				fmt.Sprintf(`{"lastAppliedRevision": %q, "inventory": {"entries": [%s]}}`, revision, strings.Join(entries, ",")))
 		}
 	}
 }
@@ -148,7 +175,7 @@ func (f *forge) flux() {
 // argo stands in for Argo CD's controllers, with self-healing. Each ApplicationSet makes one Application.
 func (f *forge) argo() {
 	revision := f.git(f.clone, "rev-parse", "HEAD")
-	for _, set := range f.list("applicationsets") {
+	for _, set := range f.list("argoproj.io/v1alpha1/applicationsets") {
 		if f.isDue("set "+set.Metadata.Name, "", set) {
 			var template struct{ Spec json.RawMessage }
 			must(f.c.t, json.Unmarshal(set.Spec.Template, &template))
@@ -156,17 +183,18 @@ func (f *forge) argo() {
 				"ownerReferences": [{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "name": %[2]q, "uid": %q}]}}`, template.Spec, set.Metadata.Name, set.Metadata.UID))
 		}
 	}
-	all := f.list("applications")
+	all := f.list("argoproj.io/v1alpha1/applications")
 	for _, o := range all {
 		if !f.isDue(o.Metadata.Name, revision, all...) {
 			continue
 		}
-		status := "OutOfSync"
+		status := fmt.Sprintf(`{"sync": {"status": "OutOfSync", "revision": %q}}`, revision)
 		if o.Spec.SyncPolicy.Automated != nil {
-			f.sync("argocd-controller", o.Spec.Source.Path, o)
-			status = "Synced"
+			resources, err := json.Marshal(f.sync("argocd-controller", o.Spec.Source.Path, o))
+			must(f.c.t, err)
+			status = fmt.Sprintf(`{"sync": {"status": "Synced", "revision": %q}, "resources": %s}`, revision, resources)
 		}
-		f.setStatus("argocd", "application/"+o.Metadata.Name, fmt.Sprintf(`{"sync": {"status": %q, "revision": %q}}`, status, revision))
+		f.setStatus("argocd", "application/"+o.Metadata.Name, status)
 	}
 }
 
@@ -190,6 +218,7 @@ func (s *session) pass(assignments string, numbers ...int) string {
 }
 
 func TestRunbookFlux(t *testing.T) {
+	t.Parallel()
 	s := twoPools(t, "runbook/flux")
 	c, f := s.c, newForge(s)
 	s.addClass("gp3")
@@ -221,7 +250,10 @@ func TestRunbookFlux(t *testing.T) {
 	s.stops("has fetched", "patience=1", "Step 6. ")
 
 	f.merge("apps/shop.yaml")
-	s.pass("CONFIRM='replace:job/shop/import restart:shop/db'", 6, 7, 8)
+	const both = "CONFIRM='replace:job/shop/import restart:shop/db'"
+	s.pass(both, 6)
+	s.deletesNothingThatFluxSkips(both, "Step 7. ")
+	s.pass(both, 7, 8)
 	equal(t, "the suspensions afterwards", suspended(), ",false,")
 	s.awaitPlacements("db=new import=new queue=old web=old")
 	s.pass("", 9)
@@ -243,7 +275,36 @@ func TestRunbookFlux(t *testing.T) {
 	s.stops("is suspended, so the change would never arrive", "", "Look at")
 }
 
+// deletesNothingThatFluxSkips tries a step with each sign that Flux would not make the database's StatefulSet again.
+func (s *session) deletesNothingThatFluxSkips(assignments, title string) {
+	c, standIns := s.c, s.standIns
+	s.standIns = []func(){c.provision, c.runPods} // Flux would put its labels and inventory right
+	defer func() { s.standIns = standIns }()
+	uid := func() string { return c.kubectl("-n", "shop", "get", "statefulset/db", "-o=jsonpath={.metadata.uid}") }
+	before := uid()
+	for _, mark := range [][2]string{{"reconcile", "disabled"}, {"ssa", "Ignore"}} {
+		c.kubectl("-n", "shop", "annotate", "statefulset/db", "kustomize.toolkit.fluxcd.io/"+mark[0]+"="+mark[1])
+		s.stops("Flux does not apply shop.db.statefulset", assignments, title)
+		c.kubectl("-n", "shop", "annotate", "statefulset/db", "kustomize.toolkit.fluxcd.io/"+mark[0]+"-")
+	}
+	const label = "kustomize.toolkit.fluxcd.io/name="
+	owner := c.kubectl("-n", "shop", "get", "statefulset/db", `-o=jsonpath={.metadata.labels.kustomize\.toolkit\.fluxcd\.io/name}`)
+	c.kubectl("-n", "shop", "label", "--overwrite", "statefulset/db", label+"another")
+	s.stops("did not apply it last", assignments, title)
+	c.kubectl("-n", "shop", "label", "--overwrite", "statefulset/db", label+owner)
+
+	setInventory := func(inventory string) {
+		c.kubectl("-n", "flux-system", "patch", "kustomization/"+owner, "--subresource=status", "--type=merge", `-p={"status": {"inventory": `+inventory+`}}`)
+	}
+	inventory := c.kubectl("-n", "flux-system", "get", "kustomization/"+owner, "-o=jsonpath={.status.inventory}")
+	setInventory(strings.Replace(inventory, "shop_db_", "shop_other_", 1))
+	s.stops("does not list shop.db.statefulset", assignments, title)
+	setInventory(inventory)
+	equal(c.t, "the StatefulSet", uid(), before)
+}
+
 func TestRunbookCheThroughFlux(t *testing.T) {
+	t.Parallel()
 	c := startCheServer(t)
 	s := newSession(c, "")
 	must(t, os.CopyFS(s.path("che"), os.DirFS(filepath.Join(root, "fixtures", "runbook/che"))))
@@ -258,7 +319,6 @@ func TestRunbookCheThroughFlux(t *testing.T) {
 	before := spec()
 
 	// A copy of the file has no deployer, but the live object shows that it has one.
-	c.kubectl("-n", "ide", "label", "checluster/eclipse-che", "kustomize.toolkit.fluxcd.io/name=che")
 	plain := newSession(c, "runbook/che")
 	plain.plan("checluster.yaml")
 	plain.stops("would undo the steps", "", "Look at")
@@ -283,6 +343,7 @@ func TestRunbookCheThroughFlux(t *testing.T) {
 
 // One control plane plays the hub and each of the clusters.
 func TestRunbookArgoCD(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	s := newSession(c, "runbook/argo")
 	s.sh = "zsh"

@@ -23,7 +23,7 @@ const setClasses = "-o=jsonpath={.items[*].spec.volumeClaimTemplates[0].spec.sto
 // from the current spec and leaves the others alone. It fills in one that the real operator made.
 func (c *cluster) operateM3DB() {
 	var sets appsv1.StatefulSetList
-	c.get(&sets, "statefulsets")
+	c.list(&sets, "/apis/apps/v1/statefulsets")
 	var clusters struct {
 		Items []struct {
 			Metadata metav1.ObjectMeta
@@ -38,7 +38,7 @@ func (c *cluster) operateM3DB() {
 			}
 		}
 	}
-	c.get(&clusters, "m3dbclusters")
+	c.list(&clusters, "/apis/operator.m3db.io/v1alpha1/m3dbclusters")
 	cluster, spec := clusters.Items[0].Metadata.Name, clusters.Items[0].Spec
 	for i, group := range spec.IsolationGroups {
 		name := fmt.Sprintf("%s-rep%d", cluster, i)
@@ -75,6 +75,7 @@ func strandedM3DB(t *testing.T, manifests string) *session {
 }
 
 func TestRunbookM3DB(t *testing.T) {
+	t.Parallel()
 	s := strandedM3DB(t, shared(t, "origins/m3db.yaml"))
 	c := s.c
 	s.cure("m3db-cluster-pv-rep2")
@@ -101,6 +102,7 @@ func TestRunbookM3DB(t *testing.T) {
 }
 
 func TestRunbookM3DBOnDeleteAndBack(t *testing.T) {
+	t.Parallel()
 	s := strandedM3DB(t, filepath.Join(root, "fixtures/runbook/m3db-on-delete/m3db.yaml"))
 	s.sh = "zsh"
 	s.cure("db-rep2")
@@ -123,6 +125,7 @@ func TestRunbookM3DBOnDeleteAndBack(t *testing.T) {
 
 // The StatefulSets are the real operator's, for a cluster that sets every field.
 func TestRunbookFindsEachPendingM3DBEdit(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("m3dbcluster-v0.14.0.yaml")
 	// The released CRD drops what is in podMetadata, though the operator reads it.

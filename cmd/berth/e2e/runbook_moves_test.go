@@ -37,7 +37,7 @@ func (s *session) addClass(name string) {
 // placements returns "app=node" for each pod of the shop.
 func (c *cluster) placements() string {
 	var pods corev1.PodList
-	c.get(&pods, "-n", "shop", "pods")
+	c.list(&pods, "/api/v1/namespaces/shop/pods")
 	var all []string
 	for _, pod := range pods.Items {
 		all = append(all, pod.Labels["app"]+"="+pod.Spec.NodeName)
@@ -57,6 +57,7 @@ func (c *cluster) dbClasses() string {
 }
 
 func TestRunbookPoolMove(t *testing.T) {
+	t.Parallel()
 	s := twoPools(t, "runbook/pool-move")
 	c := s.c
 	c.kubectl("create", "-f", s.path("shop.yaml")) // so that "kubectl apply" alone would leave the old key
@@ -83,6 +84,7 @@ func TestRunbookPoolMove(t *testing.T) {
 }
 
 func TestRunbookClassMoveRestartsNoPod(t *testing.T) {
+	t.Parallel()
 	s := twoPools(t, "runbook/pool-move")
 	s.addClass("gp3")
 	s.c.kubectl("apply", "-f", s.path("shop.yaml"))

@@ -112,6 +112,7 @@ func (s *session) shell(shell, script string, flags ...string) (output string, o
 	cmd := exec.CommandContext(t.Context(), program(t, shell), flags...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.dir, strings.NewReader(script), &out, &out
 	cmd.Env = []string{
+		"GOGC=off", // kubectl then starts a quarter faster
 		"HOME=" + s.home, "KUBECONFIG=" + s.c.path("kubeconfig"),
 		"PATH=" + filepath.Dir(berthPath(t)) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
@@ -140,7 +141,7 @@ func (s *session) await(what string, ready func() bool) {
 // it gives M3DB's three groups the zones that their users report: a, b and b.
 func (c *cluster) provision() {
 	var claims corev1.PersistentVolumeClaimList
-	c.get(&claims, "pvc", "-A")
+	c.list(&claims, "/api/v1/persistentvolumeclaims")
 	for _, claim := range claims.Items {
 		if claim.Spec.VolumeName != "" {
 			continue
@@ -148,7 +149,7 @@ func (c *cluster) provision() {
 		affinity := "null"
 		if name := *claim.Spec.StorageClassName; name != "fluid" {
 			var class storagev1.StorageClass
-			c.get(&class, "sc", name)
+			c.list(&class, "/apis/storage.k8s.io/v1/storageclasses/"+name)
 			zones := class.AllowedTopologies[0].MatchLabelExpressions[0].Values
 			zone := zones[0]
 			switch node := claim.Annotations["volume.kubernetes.io/selected-node"]; {
@@ -171,7 +172,7 @@ func (c *cluster) provision() {
 // runPods stands in for the kubelets. A pod may go at any moment, so its commands may fail.
 func (c *cluster) runPods() {
 	var pods corev1.PodList
-	c.get(&pods, "pods", "-A")
+	c.list(&pods, "/api/v1/pods")
 	for _, pod := range pods.Items {
 		switch {
 		case pod.Spec.NodeName == "":
@@ -191,6 +192,7 @@ func (c *cluster) operateChe() {
 	var clusters struct {
 		Items []struct {
 			Metadata metav1.ObjectMeta
+			Status   struct{ ChePhase string }
 			Spec     struct {
 				DevEnvironments struct {
 					NodeSelector map[string]string
@@ -199,16 +201,22 @@ func (c *cluster) operateChe() {
 			}
 		}
 	}
-	c.get(&clusters, "checlusters", "-A")
+	var namespaces corev1.NamespaceList
+	c.list(&clusters, "/apis/org.eclipse.che/v2/checlusters")
+	c.list(&namespaces, "/api/v1/namespaces?labelSelector=app.kubernetes.io/component=workspaces-namespace")
 	for _, che := range clusters.Items {
-		c.try("", "-n", che.Metadata.Namespace, "patch", "checluster", che.Metadata.Name, "--subresource=status", "--type=merge",
-			`-p={"status": {"chePhase": "Active", "cheClusterRunning": "Available"}}`)
+		if che.Status.ChePhase == "" {
+			c.try("", "-n", che.Metadata.Namespace, "patch", "checluster", che.Metadata.Name, "--subresource=status", "--type=merge",
+				`-p={"status": {"chePhase": "Active", "cheClusterRunning": "Available"}}`)
+		}
 		placement := che.Spec.DevEnvironments
 		for name, value := range map[string]any{"node-selector": placement.NodeSelector, "pod-tolerations": placement.Tolerations} {
 			data, err := json.Marshal(value)
 			must(c.t, err)
-			if string(data) != "null" {
-				c.kubectl("annotate", "namespaces", "--overwrite", "-l=app.kubernetes.io/component=workspaces-namespace", "controller.devfile.io/"+name+"="+string(data))
+			for _, ns := range namespaces.Items {
+				if key := "controller.devfile.io/" + name; string(data) != "null" && ns.Annotations[key] != string(data) {
+					c.kubectl("annotate", "namespace", ns.Name, "--overwrite", key+"="+string(data))
+				}
 			}
 		}
 	}

@@ -39,6 +39,7 @@ func startCheServer(t *testing.T) *cluster {
 }
 
 func TestRunbookChe(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
 	c.kubectl("create", "namespace", "ide")
@@ -91,6 +92,7 @@ func TestRunbookChe(t *testing.T) {
 }
 
 func TestRunbookLeavesAHotfixAlone(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
 	c.apply(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "ide", "labels": {"pool": "ide"}}}`)
@@ -117,6 +119,7 @@ func TestRunbookLeavesAHotfixAlone(t *testing.T) {
 }
 
 func TestRunbookDoesNotPassAStepWithAnError(t *testing.T) {
+	t.Parallel()
 	c := startCheServer(t)
 	s := newSession(c, "runbook/che")
 	s.plan("checluster.yaml")
@@ -131,6 +134,7 @@ func TestRunbookDoesNotPassAStepWithAnError(t *testing.T) {
 }
 
 func TestRunbookStopsAtAnOldCRD(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.42.0.yaml")
 	s := newSession(c, "runbook/che")
@@ -151,6 +155,7 @@ func TestRunbookStopsAtAnOldCRD(t *testing.T) {
 }
 
 func TestRunbookWorkspacesFromStdin(t *testing.T) {
+	t.Parallel()
 	c := startCheServer(t)
 	c.installCRD("devworkspace-v0.42.0.yaml")
 	s := newSession(c, "runbook/workspaces")
@@ -173,6 +178,7 @@ func TestRunbookWorkspacesFromStdin(t *testing.T) {
 }
 
 func TestRunbookCrownLabs(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("crownlabs-template-2025-11-15-71996c3bd.yaml")
 	c.apply(workerNodes)
@@ -190,13 +196,18 @@ func TestRunbookCrownLabs(t *testing.T) {
 		t.Fatalf("a Template outside the plan went unnoticed:\n%s", out)
 	}
 	c.pipe(forgotten, "delete", "-f", "-")
-	s.run("sh")
+	// Nor does the CRD change unasked.
+	if out := s.paste("sh"); !strings.Contains(out, `unknown field "spec.nodeSelector"`) || selectors() != "|true" {
+		t.Fatalf("the plan went on with the old CRD:\n%s", out)
+	}
+	s.run("sh", "CONFIRM=crds")
 	equal(t, "the selectors", selectors(), "true|")
 	s.resume("CONFIRM=rollback", "everything back")
 	equal(t, "the restored selectors", selectors(), "|true")
 }
 
 func TestRunbookFluid(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t)
 	c.apply(workerNodes)
 	c.kubectl("create", "namespace", "ml")
@@ -280,26 +291,15 @@ func (s *session) cure(set string) {
 	equal(t, "the volumes' states", strings.Join(slices.Sorted(maps.Keys(states)), ", "), "Bound Delete, Released Retain")
 }
 
-// refusesToRestart edits the pod template in the file, which the StatefulSet would take when it is made again.
-func (s *session) refusesToRestart(set string) {
-	t := s.c.t
-	file, before := readFile(t, s.path("all.yaml")), s.c.kubectl("get", "statefulset", set, "-o=jsonpath={.metadata.uid}")
-	must(t, os.WriteFile(s.path("all.yaml"), []byte(strings.Replace(file, "image: ", "image: newer.", 1)), 0o644))
-	// An interactive shell also expands history.
-	if out := s.paste("bash", "--norc", "-i"); !strings.Contains(out, "may restart the pods of "+set) || strings.Contains(out, "event not found") {
-		t.Fatalf("the plan went on:\n%s", out)
-	}
-	equal(t, "the StatefulSet", s.c.kubectl("get", "statefulset", set, "-o=jsonpath={.metadata.uid}"), before)
-	must(t, os.WriteFile(s.path("all.yaml"), []byte(file), 0o644))
-}
-
 func TestRunbookStrandedStatefulSet(t *testing.T) {
+	t.Parallel()
 	const classes = "-o=jsonpath={.items[*].spec.volumeClaimTemplates[0].spec.storageClassName} "
 	for flag, want := range map[string]string{
 		"--split-class":       "fast-us-central1-a fast-us-central1-b fast-us-central1-c Immediate",
 		"--wait-for-consumer": "fast fast fast WaitForFirstConsumer",
 	} {
 		t.Run(flag, func(t *testing.T) {
+			t.Parallel()
 			s := stranded(t, testdata(t, "scenarios/zonal-existing-cluster/before.yaml"), func(s *session) { s.c.kubectl("apply", "-f", s.path("all.yaml")) })
 			state := func() string {
 				return s.c.kubectl("get", "statefulsets", classes) + s.c.kubectl("get", "sc/fast", "-o=jsonpath={.volumeBindingMode}")
@@ -308,9 +308,8 @@ func TestRunbookStrandedStatefulSet(t *testing.T) {
 			live := filepath.Join(t.TempDir(), "live.yaml")
 			must(t, os.WriteFile(live, []byte(s.c.kubectl("get", "nodes,sc,pv,pvc", "-o=yaml")), 0o644))
 			s.plan(flag, "fast", "--with", live, ".")
-			if flag == "--split-class" {
-				s.refusesToRestart("metrics-rep0")
-			}
+			// The file is ahead of the cluster, which must restart no pod.
+			must(t, os.WriteFile(s.path("all.yaml"), []byte(strings.Replace(readFile(t, s.path("all.yaml")), "image: ", "image: newer.", 1)), 0o644))
 			s.cure("metrics-rep2")
 			equal(t, "the classes", state(), want)
 

@@ -3,11 +3,18 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 const (
@@ -80,6 +87,7 @@ func (c *cluster) started(namespace string) string {
 }
 
 func TestRunbookMovesAClaimThroughEveryInterruption(t *testing.T) {
+	t.Parallel()
 	s, d := strandUsers(t)
 	c := s.c
 	c.apply(fmt.Sprintf(snapshotClass, "other", "example.com"))
@@ -129,6 +137,7 @@ func TestRunbookMovesAClaimThroughEveryInterruption(t *testing.T) {
 }
 
 func TestRunbookNeverSwitchesToABadCopy(t *testing.T) {
+	t.Parallel()
 	s, d := strandUsers(t)
 	c := s.c
 	s.sh = "bash"
@@ -175,6 +184,7 @@ func TestRunbookNeverSwitchesToABadCopy(t *testing.T) {
 
 // The StatefulSet makes each pod and claim again as soon as it is gone.
 func TestRunbookMovesAStatefulSetWithItsData(t *testing.T) {
+	t.Parallel()
 	c := startCluster(t)
 	s, d := newSession(c, "runbook/stranded-move"), newDriver(c)
 	s.standIns = []func(){d.run, c.runPods}
@@ -198,4 +208,75 @@ func TestRunbookMovesAStatefulSetWithItsData(t *testing.T) {
 	s.resume("CONFIRM='rollback move-back'", "everything back", backStep)
 	s.await("the pods are back", func() bool { return nodes() == "old-b old-b" })
 	equal(t, "their volumes", c.volumeOf("db/data-ledger-0")+" "+c.volumeOf("db/data-ledger-1"), "pv-0 pv-1")
+}
+
+// applyAsFlux takes over the fields of kubectl's managers, as Flux does, and then applies a claim.
+func (c *cluster) applyAsFlux(namespace, name, manifest string) outcome {
+	var claim corev1.PersistentVolumeClaim
+	c.get(&claim, "-n", namespace, "pvc", name, "--show-managed-fields")
+	taken := fieldpath.NewSet()
+	kept := slices.DeleteFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		if !strings.HasPrefix(entry.Manager, "kubectl") && entry.Manager != flux {
+			return false
+		}
+		var fields fieldpath.Set
+		must(c.t, fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())))
+		taken = taken.Union(&fields)
+		return true
+	})
+	fields, err := taken.ToJSON()
+	must(c.t, err)
+	entries, err := json.Marshal(kept)
+	must(c.t, err)
+	c.kubectl("-n", namespace, "patch", "pvc", name, "--type=json", fmt.Sprintf(`-p=[{"op": "replace", "path": "/metadata/managedFields", "value": %s},
+		{"op": "add", "path": "/metadata/managedFields/-", "value": {"manager": %q, "operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": %s}}]`,
+		entries, flux, fields))
+	return c.try(manifest, "apply", "--server-side", "--force-conflicts", "--field-manager="+flux, "-f", "-")
+}
+
+const flux = "kustomize-controller"
+
+func TestRunbookMovesAClaimOfFlux(t *testing.T) {
+	t.Parallel()
+	s, d := strandUsers(t)
+	c := s.c
+	c.apply(fmt.Sprintf(snapshotClass, "ebs", csiDriver))
+	const manifest = `{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "claim-devworkspace", "namespace": %q,
+		"labels": {"kustomize.toolkit.fluxcd.io/name": "users"}},
+		"spec": {"accessModes": ["ReadWriteOnce"], "storageClassName": "gp3", "resources": {"requests": {"storage": "10Gi"}} %s}}`
+	free, pinned := fmt.Sprintf(manifest, "u2-devspaces", ""), fmt.Sprintf(manifest, "u3-devspaces", `, "volumeName": "pv-u3"`)
+	c.pipe(free+pinned, "apply", "--server-side", "--field-manager="+flux, "-f", "-")
+
+	// A node that has not let go of the volume may still write to it.
+	snapshots := func() string { return c.kubectl("get", "volumesnapshots", "-A", "-o=name") }
+	c.apply(`{"apiVersion": "storage.k8s.io/v1", "kind": "VolumeAttachment", "metadata": {"name": "u2"},
+		"spec": {"attacher": "ebs.csi.aws.com", "nodeName": "w-b", "source": {"persistentVolumeName": "pv-u2"}}}`)
+	s.cutAt("eviction", moveU2, moveStep)
+	s.await("the user's pod is gone", func() bool {
+		return c.kubectl("-n", "u2-devspaces", "get", "pods", "-o=jsonpath={.items[*].spec.nodeName}") == ""
+	})
+	s.stops("pv-u2 is still attached", "patience=1 "+moveU2, moveStep)
+	c.kubectl("delete", "volumeattachment/u2")
+	setInUse := func(volumes string) {
+		c.kubectl("patch", "node/w-b", "--subresource=status", "--type=merge", `-p={"status": {"volumesInUse": [`+volumes+`]}}`)
+	}
+	setInUse(`"kubernetes.io/csi/ebs.csi.aws.com^vol-u2"`)
+	s.stops("pv-u2 is still attached", "patience=1 "+moveU2, moveStep)
+	equal(t, "the snapshots of an attached volume", snapshots(), "")
+	setInUse(`"kubernetes.io/csi/ebs.csi.aws.com^vol-u20"`)
+
+	s.resume("CONFIRM=move-claims", moveStep)
+	d.mustHaveMoved(u2, "pv-u2")
+	moved := c.volumeOf(u2)
+	c.applyAsFlux("u2-devspaces", "claim-devworkspace", free).shows(t, 0)
+	equal(t, "the volume after Flux's apply", c.volumeOf(u2), moved)
+
+	// Flux could never apply the other manifest, and with "force" would delete the claim.
+	equal(t, "the volume of the claim that names its old one", c.fateOf(c.volumeOf(u3)), "Bound Retain")
+	equal(t, "whether Flux reconciles each claim", c.kubectl("get", "pvc", "-A", "-l=kustomize.toolkit.fluxcd.io/name",
+		`-o=jsonpath={range .items[*]}{.metadata.annotations.kustomize\.toolkit\.fluxcd\.io/reconcile},{end}`), ",disabled,")
+
+	// The takeover does break a claim that kubectl's own manager made.
+	const other = "u1-devspaces"
+	c.applyAsFlux(other, "claim-devworkspace", fmt.Sprintf(manifest, other, "")).shows(t, 1, "immutable")
 }

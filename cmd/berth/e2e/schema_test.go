@@ -30,6 +30,7 @@ spec:
 `
 
 func TestUnknownFieldsAreThoseOfTheAPIServer(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.apply(pumpCRD)
 	c.await("pumps are served", func() bool { return c.try("", "get", "pumps").code == 0 })

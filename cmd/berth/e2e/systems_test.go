@@ -34,6 +34,7 @@ func (c *cluster) acceptGoldens(patterns ...string) {
 }
 
 func TestServerAcceptsWorkspaceAndFluidGoldens(t *testing.T) {
+	t.Parallel()
 	c := startAPIServer(t)
 	c.installCRD("checluster-7.121.0.yaml")
 	c.installCRD("devworkspace-v0.42.0.yaml")
@@ -48,6 +49,7 @@ func TestServerAcceptsWorkspaceAndFluidGoldens(t *testing.T) {
 }
 
 func TestServerAcceptsEachCrownLabsLayout(t *testing.T) {
+	t.Parallel()
 	current := []string{"template-selector/pin/*.yaml", "template-selector/to-template/*.yaml"}
 	old := []string{"template-selector/to-environment/*.yaml", "template-selector/free-one/*.yaml", "template-selector/from-crd/*.yaml"}
 	for _, release := range []struct {
@@ -60,6 +62,7 @@ func TestServerAcceptsEachCrownLabsLayout(t *testing.T) {
 		{"crownlabs-template-2026-08-04-e62be9e8a.yaml", current, old, "nodeSelector"},
 	} {
 		t.Run(release.crd, func(t *testing.T) {
+			t.Parallel()
 			c := startAPIServer(t)
 			c.installCRD(release.crd)
 			c.acceptGoldens(release.accepts...)
@@ -90,6 +93,7 @@ func TestServerAcceptsEachCrownLabsLayout(t *testing.T) {
 }
 
 func TestSchedulerPlacesDatasetConsumers(t *testing.T) {
+	t.Parallel()
 	for _, scenario := range []struct {
 		name          string
 		replicas      int

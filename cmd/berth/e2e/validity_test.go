@@ -65,6 +65,7 @@ func podSpecs() (specs []string) {
 }
 
 func TestPlacementIsValidWhereTheAPIServerSaysSo(t *testing.T) {
+	t.Parallel()
 	const container = "containers: [{name: c, image: i}]"
 	var workloads []string
 	add := func(outer, inner string) {

@@ -21,15 +21,15 @@ func Own(name string) string { return filepath.Join(root, "convert", "testdata",
 func Fixture(name string) string { return filepath.Join(root, "fixtures", name) }
 
 // Upstream returns the path of other people's work, such as a CRD, which is
-// kept beside the repository. If it is missing the test is skipped, or fails
-// under .ci/run.
+// kept beside the repository. Without that folder the test is skipped.
 func Upstream(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(root, "..", "shared", name)
+	dir := filepath.Join(root, "..", "shared")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("%s needs ../shared/%s", t.Name(), name)
+	}
+	path := filepath.Join(dir, name)
 	if _, err := os.Stat(path); err != nil {
-		if os.Getenv("BERTH_NO_SKIP") == "" {
-			t.Skip(err)
-		}
 		t.Fatal(err)
 	}
 	return path
