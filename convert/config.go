@@ -49,6 +49,13 @@ type Config struct {
 	// AllowStranded makes a warning of the error that pods cannot reach a volume which they already have.
 	AllowStranded bool `json:"allowStranded,omitempty"`
 
+	// Clusters take the place of those that berth finds from the Flux and Argo CD objects.
+	Clusters []Cluster `json:"clusters,omitempty"`
+	// Path is where the config file lies in Input.Disk.
+	Path string `json:"-"`
+	// OnlyClusters limits the run to the clusters of these names.
+	OnlyClusters []string `json:"-"`
+
 	// Run opens no file and has no exit code, so these three are for its caller.
 	With    []string `json:"with,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
@@ -80,6 +87,9 @@ func (c Config) Validate() error {
 	}
 	for _, id := range c.Disable {
 		errs = append(errs, oneOf("disable", id, ruleIDs()...))
+	}
+	for _, cluster := range c.Clusters {
+		errs = append(errs, cluster.validate())
 	}
 	for _, glob := range c.Exclude {
 		if _, err := path.Match(glob, ""); err != nil {

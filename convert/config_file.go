@@ -35,17 +35,57 @@ func ParseConfig(data []byte) (Config, error) {
 		return Config{}, err
 	}
 	cfg := Config{Check: root.Get("kind").Text() == "Check"}
-	fields := cfg.fields()
+	if err := readFields(&cfg, settings); err != nil {
+		return Config{}, err
+	}
+	return cfg, nil
+}
+
+// readFields stores the members of a map in the struct that into points at.
+func readFields(into any, settings *manifest.Node) error {
+	fields := fieldsOf(into)
 	for _, e := range settings.Entries() {
 		field, known := fields[e.Key]
 		if !known {
-			return Config{}, atLine(e.Line, unknownField(e.Key, slices.Sorted(maps.Keys(fields))))
+			return atLine(e.Line, unknownField(e.Key, slices.Sorted(maps.Keys(fields))))
 		}
-		if err := setField(field, e.Value); err != nil {
-			return Config{}, atLine(e.Line, fmt.Errorf("%s: %w", e.Key, err))
+		var err error
+		switch field := field.(type) {
+		case *[]Cluster:
+			*field, err = readItems(e, func(c *Cluster, line int) error { c.line = line; return c.validate() })
+		case *[]Deploy:
+			*field, err = readItems(e, func(d *Deploy, line int) error { d.line = line; return nil })
+		default:
+			if err = setField(field, e.Value); err != nil {
+				err = atLine(e.Line, fmt.Errorf("%s: %w", e.Key, err))
+			}
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return cfg, nil
+	return nil
+}
+
+// readItems reads a list of maps, and has finish look at each.
+func readItems[T any](list manifest.Entry, finish func(item *T, line int) error) ([]T, error) {
+	if list.Value.IsSet() && !list.Value.IsList() {
+		return nil, atLine(list.Line, fmt.Errorf("%s: must be a list, not %s", list.Key, list.Value.Type()))
+	}
+	items := make([]T, len(list.Value.Items()))
+	for i, n := range list.Value.Items() {
+		if !n.IsMap() {
+			fields := strings.Join(slices.Sorted(maps.Keys(fieldsOf(&items[i]))), ", ")
+			return nil, atLine(n.Line(), fmt.Errorf("%s: an item must be a map, not %s; the fields are %s", list.Key, n.Type(), fields))
+		}
+		if err := readFields(&items[i], n); err != nil {
+			return nil, err
+		}
+		if err := finish(&items[i], n.Line()); err != nil {
+			return nil, atLine(n.Line(), err)
+		}
+	}
+	return items, nil
 }
 
 func configRoot(data []byte) (*manifest.Node, error) {
@@ -83,7 +123,7 @@ func configSettings(root *manifest.Node) (*manifest.Node, error) {
 	}
 	allowed := []string{"apiVersion", "kind", "metadata", want.settings}
 	for _, e := range root.Entries() {
-		_, isSetting := new(Config).fields()[e.Key]
+		_, isSetting := fieldsOf(new(Config))[e.Key]
 		switch {
 		case isSetting:
 			return nil, atLine(e.Line, fmt.Errorf("%s belongs under %s", e.Key, want.settings))
@@ -96,11 +136,11 @@ func configSettings(root *manifest.Node) (*manifest.Node, error) {
 	return root.Get(want.settings), nil
 }
 
-// fields returns a pointer to each setting under its name in a file.
-func (c *Config) fields() map[string]any {
+// fieldsOf returns a pointer to each field of a struct, under its name in a file.
+func fieldsOf(pointer any) map[string]any {
 	fields := map[string]any{}
-	for field, value := range reflect.ValueOf(c).Elem().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+	for field, value := range reflect.ValueOf(pointer).Elem().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && field.IsExported() {
 			fields[name] = value.Addr().Interface()
 		}
 	}

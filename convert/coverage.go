@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/workload"
@@ -23,7 +24,6 @@ type NotJudged struct {
 type coverage struct {
 	templates map[template]bool
 	against   map[*[]rule.Candidate]bool
-	read      map[string][]int // for each file, the lines whose values were read
 	unjudged  []rule.Finding
 }
 
@@ -33,14 +33,13 @@ type template struct {
 }
 
 func (c *coverage) add(f rule.Finding) {
-	if c.read == nil {
-		c.templates, c.against, c.read = map[template]bool{}, map[*[]rule.Candidate]bool{}, map[string][]int{}
+	if c.templates == nil {
+		c.templates, c.against = map[template]bool{}, map[*[]rule.Candidate]bool{}
 	}
 	if f.Coverage.Reason != "" {
 		c.unjudged = append(c.unjudged, f)
 		return
 	}
-	c.read[f.File.Name] = append(c.read[f.File.Name], f.Line)
 	if name := f.Coverage.Template; name != "" {
 		c.templates[template{f.Object, name}] = true
 	}
@@ -55,18 +54,48 @@ func (a *attempt) cover(r *Result) {
 	r.countNodes(a.coverage.against)
 	r.NotJudged = a.notJudged()
 	r.Summary.NotJudged = len(r.NotJudged)
+	for _, c := range a.checked {
+		if c.Name != "" {
+			r.Summary.Clusters++
+		}
+	}
+	for rel := range a.releases {
+		if r.Summary.Releases++; len(rel.Gaps) > 0 {
+			r.Summary.ReleasesNotRendered++
+		}
+	}
+}
+
+// releases yields those that the run is about: in a migration, the changed ones.
+func (a *attempt) releases(yield func(*deploy.Release) bool) {
+	for _, c := range a.checked {
+		for _, rel := range c.Releases {
+			if (a.rendering.IsChanged(rel) || a.cfg.Check && a.repo.IsAskedAbout(rel)) && !yield(rel) {
+				return
+			}
+		}
+	}
+}
+
+func (a *attempt) gaps() (places []NotJudged) {
+	for rel := range a.releases {
+		for _, gap := range rel.Gaps {
+			places = append(places, NotJudged{gap.At.File.Name, gap.At.Line, gap.Reason})
+		}
+	}
+	return places
 }
 
 func (r *Result) countNodes(lists map[*[]rule.Candidate]bool) {
-	// Each build has its own stand-in for a patched pool.
+	// Each release has its own rendering of a pool.
 	type identity struct {
-		input *manifest.Node
-		pool  string
+		file, name, pool string
+		line             int
 	}
 	files, seen := map[string]bool{}, map[identity]bool{}
 	for list := range lists {
 		for _, c := range *list {
-			files[c.Object.File.Name], seen[identity{c.Object.Input, c.Pool}] = true, true
+			files[c.Object.File.Name], seen[identity{c.Object.File.Name, c.Object.Name, c.Pool, c.Object.Line(nil)}] = true, true
 		}
 	}
 	for id := range seen {
@@ -80,42 +109,33 @@ func (r *Result) countNodes(lists map[*[]rule.Candidate]bool) {
 }
 
 func (a *attempt) notJudged() []NotJudged {
-	places, read := []NotJudged{}, a.coverage.read
+	places, isApplied := a.gaps(), a.rendering.Applies(a.checked)
 	for _, f := range a.coverage.unjudged {
-		if !isAppliedPatch(f, read[f.File.Name]) {
+		if !f.Coverage.InText || !isApplied(f.File.Name, f.Line) {
 			places = append(places, NotJudged{f.File.Name, f.Line, f.Coverage.Reason})
 		}
 	}
 	unseen := make([][]NotJudged, len(a.subjects))
-	manifest.Parallel(len(a.subjects), func(i int) { unseen[i] = a.unseenIn(a.subjects[i], read[a.subjects[i].Name]) })
-	places = append(places, slices.Concat(unseen...)...)
+	manifest.Parallel(len(a.subjects), func(i int) { unseen[i] = a.unseenIn(a.subjects[i], isApplied) })
+	return sortedPlaces(append(places, slices.Concat(unseen...)...))
+}
+
+func sortedPlaces(places []NotJudged) []NotJudged {
 	slices.SortFunc(places, func(x, y NotJudged) int {
 		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Reason, y.Reason))
 	})
-	return slices.Compact(places)
-}
-
-// isAppliedPatch reports whether the rule has read a value from the string that f is about.
-func isAppliedPatch(f rule.Finding, read []int) bool {
-	if !f.Coverage.InText {
-		return false
-	}
-	last := f.Line
-	if text := f.Object.Get(f.At); text.IsLiteral() {
-		last += 1 + strings.Count(strings.TrimSuffix(text.Text(), "\n"), "\n")
-	}
-	return slices.ContainsFunc(read, func(line int) bool { return f.Line <= line && line <= last })
+	return append([]NotJudged{}, slices.Compact(places)...)
 }
 
 // unseenIn returns the places of a file that is never shown to the rule, or not whole.
-func (a *attempt) unseenIn(f *manifest.File, read []int) (places []NotJudged) {
-	reason := a.whyUnseen(f, len(read) > 0)
+func (a *attempt) unseenIn(f *manifest.File, isApplied func(file string, line int) bool) (places []NotJudged) {
+	reason := a.whyUnseen(f)
 	if reason == "" {
 		return nil
 	}
 	for _, line := range workload.Mentions(f.Text) {
 		holds := func(o *manifest.Object) bool { return o.FirstLine() <= line && line <= o.LastLine() }
-		if len(f.Errors) == 0 || !slices.ContainsFunc(f.Objects(), holds) {
+		if (len(f.Errors) == 0 || !slices.ContainsFunc(f.Objects(), holds)) && (!f.Patch || !isApplied(f.Name, line)) {
 			places = append(places, NotJudged{f.Name, line, reason})
 		}
 	}
@@ -125,9 +145,13 @@ func (a *attempt) unseenIn(f *manifest.File, read []int) (places []NotJudged) {
 // programEndings are those of the programs that make manifests or values.
 var programEndings = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".tfvars", ".hcl"}
 
-func (a *attempt) whyUnseen(f *manifest.File, isRead bool) string {
+func (a *attempt) whyUnseen(f *manifest.File) string {
 	ending := strings.ToLower(path.Ext(f.Name))
 	switch {
+	case f.Role == manifest.Context || f.Role == manifest.Outside && len(a.cfg.OnlyClusters) > 0:
+		return ""
+	case f.Role == manifest.Outside && f.Form != manifest.Other:
+		return "no cluster of the config deploys it"
 	case f.Form == manifest.Template:
 		return "the file is a template; give berth the rendered result"
 	case f.Form == manifest.Encrypted:
@@ -140,7 +164,7 @@ func (a *attempt) whyUnseen(f *manifest.File, isRead bool) string {
 		return ""
 	case slices.Contains(a.cfg.Disable, "placement"):
 		return "the rule placement is disabled"
-	case f.Patch && !isRead && a.cfg.Check:
+	case f.Patch && a.cfg.Check:
 		return "this patch changes the placement of no object that was judged"
 	}
 	return ""

@@ -14,6 +14,9 @@ import (
 func (a *attempt) reportDamage() {
 	exports := newExportCheck(a.context)
 	for _, f := range a.files {
+		if f.Role == manifest.Outside {
+			continue
+		}
 		for _, found := range damageIn(f, exports) {
 			found.Rule, found.File = syntaxRule, f
 			a.report(found)

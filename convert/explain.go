@@ -2,16 +2,16 @@ package convert
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"regexp"
+	"reflect"
 	"slices"
-	"strings"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/overlay"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/placement"
-	"github.com/berth/berth/convert/internal/workload"
 )
 
 // An Explanation says what keeps the pods of one object off each node.
@@ -68,16 +68,21 @@ func (e *Explanation) Failed() bool {
 		slices.ContainsFunc(e.Findings, func(f Finding) bool { return f.Severity == Error })
 }
 
-// Explain holds the Nodes of the input against one object as it stands, with
-// no fixes. The object's Kind may be in any case, plural or abbreviated as
-// kubectl allows, and its Namespace may be empty if the name alone is clear.
-// An error means that the input has not exactly one such object.
+// Explain is ExplainIn with the default config.
 func Explain(in Input, object ObjectRef) (*Explanation, error) {
-	a := &attempt{in: in}
-	a.read()
-	index := rule.NewIndex(a.files)
-	a.repo.Inform(index)
-	o, err := findSubject(index, object)
+	return ExplainIn(Config{}, in, object)
+}
+
+// ExplainIn holds the Nodes of the input against one object as it is deployed,
+// with no fixes. Of cfg only the clusters count. The object's Kind may be in any
+// case, plural or abbreviated as kubectl allows, and its Namespace may be empty
+// if the name alone is clear. An error means that the input has not exactly one such object.
+func ExplainIn(cfg Config, in Input, object ObjectRef) (*Explanation, error) {
+	a, err := look(cfg, in, false)
+	if err != nil {
+		return nil, err
+	}
+	found, err := findSubjects(a.instances, object)
 	if err != nil {
 		if i := slices.IndexFunc(a.findings, func(f rule.Finding) bool { return f.Severity == rule.Error }); i >= 0 {
 			err = fmt.Errorf("%w\n%s:%d could not be read: %s", err, a.findings[i].File.Name, a.findings[i].Line, a.findings[i].Message)
@@ -85,42 +90,99 @@ func Explain(in Input, object ObjectRef) (*Explanation, error) {
 		return nil, err
 	}
 	in.step("explaining")
-	tables, findings := placement.Explain(index, readers, o)
-	if len(tables) == 0 {
-		return nil, fmt.Errorf("%s does not itself decide where any pod runs", o)
+	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool {
+		return f.Rule == overlay.RuleID && !slices.ContainsFunc(found, func(i instance) bool { return i.File.Listed && i.cluster == nil })
+	})
+	e := &Explanation{Object: refTo(found[0].Object)}
+	e.Scheduler, _ = placement.SchedulerMessage(found[0].Object)
+	var places [][]string // of each group
+	for _, i := range found {
+		for _, g := range a.explain(i) {
+			at := slices.IndexFunc(e.Groups, func(other PodVerdicts) bool { return len(found) > 1 && reflect.DeepEqual(g, other) })
+			if at < 0 {
+				at, e.Groups, places = len(e.Groups), append(e.Groups, g), append(places, nil)
+			}
+			places[at] = append(places[at], i.where)
+		}
+		if refTo(i.Object) != e.Object {
+			e.Object = refTo(i.source)
+		}
 	}
-	a.noteOverlays(o)
-	a.findings = append(a.findings, findings...)
-	e := &Explanation{Object: refTo(o), Findings: a.exported()}
-	for _, t := range tables {
-		e.Groups = append(e.Groups, exportTable(t))
+	if len(e.Groups) == 0 {
+		return nil, fmt.Errorf("%s does not itself decide where any pod runs", found[0].Object)
 	}
-	e.Nodes = sumUp(e.Groups)
-	e.Scheduler, _ = placement.SchedulerMessage(o)
+	for at := range e.Groups {
+		if len(places[at]) < len(found) {
+			e.Groups[at].Name += " in " + rule.List(places[at])
+		}
+	}
+	e.Findings, e.Nodes = inOrder(a.exported(), nil), sumUp(e.Groups)
 	return e, nil
 }
 
-// noteOverlays says so if what is deployed of o may differ from what is explained.
-func (a *attempt) noteOverlays(o *manifest.Object) {
-	var changes []string
-	if len(o.File.Builds) > 0 {
-		changes = append(changes, "any kustomize patch")
-	}
-	for _, d := range a.repo.AlterersOf(o.File) {
-		changes = append(changes, fmt.Sprintf("the changes of %s (%s)", d, d.File.Name))
-	}
-	if changes != nil {
-		a.report(rule.Finding{
-			Rule: "placement", Object: o, Message: "this is the object as its file has it, before " + rule.List(changes),
-			Advice: "berth check judges what is deployed; to explain that, pipe its build in and give - as the path",
-		})
-	}
+// An instance is an object as one cluster gets it or, with no cluster, as its file has it.
+type instance struct {
+	*manifest.Object
+	source  *manifest.Object
+	cluster *deploy.Cluster
+	where   string
 }
 
-func exportTable(t placement.Table) PodVerdicts {
+// instances returns the objects that pass test, which is as for rule.Index.Where.
+func (a *attempt) instances(test func(*manifest.Object) bool) (all []instance) {
+	for _, c := range a.checked {
+		for _, rel := range c.Releases {
+			for _, o := range manifest.WithWrapped(rel.Objects) {
+				if !o.Partial && test(o) {
+					all = append(all, instance{o, cmp.Or(rel.Source(o), o), c, cmp.Or(c.Name, rel.Name)})
+				}
+			}
+		}
+	}
+	for _, o := range a.index.Where(func(o *manifest.Object) bool { return !o.Partial && !o.File.Rendered && test(o) }) {
+		isExportOf := func(c *deploy.Cluster) bool {
+			return o.File.Role == manifest.Context && slices.Contains(o.File.Clusters, c.Name)
+		}
+		if i := slices.IndexFunc(a.checked, isExportOf); i >= 0 {
+			all = append(all, instance{o, o, a.checked[i], a.checked[i].Name})
+		} else if o.File.Role == manifest.Subject || o.File.Role == manifest.Context && len(o.File.Clusters) == 0 {
+			all = append(all, instance{Object: o, source: o})
+		}
+	}
+	return all
+}
+
+// explain returns the groups of an instance, and reports its findings.
+func (a *attempt) explain(i instance) (groups []PodVerdicts) {
+	index, place := a.index, func(o *manifest.Object, at manifest.Path) render.Place {
+		return render.Place{File: o.File, Line: o.Line(at)}
+	}
+	if i.cluster != nil {
+		index, place = i.cluster.Index(), func(o *manifest.Object, at manifest.Path) render.Place { return a.rendering.Place(i.cluster, o, at) }
+	}
+	tables, findings := placement.Explain(index, readers, i.Object)
+	isError := func(f rule.Finding) bool { return f.Severity == rule.Error }
+	wasSure := slices.ContainsFunc(findings, isError)
+	if i.cluster != nil {
+		findings = a.rendering.Check([]*deploy.Cluster{i.cluster}, func(*rule.Index) []rule.Finding { return findings })
+	}
+	a.soften(findings)
+	a.findings = append(a.findings, findings...)
+	for _, t := range tables {
+		g := exportTable(t, place)
+		if g.Stranded && wasSure && !slices.ContainsFunc(findings, isError) {
+			g.Stranded, g.Doubt = false, "a part of its build that berth cannot apply may change it"
+		}
+		groups = append(groups, g)
+	}
+	return groups
+}
+
+func exportTable(t placement.Table, place func(*manifest.Object, manifest.Path) render.Place) PodVerdicts {
 	g := PodVerdicts{Name: t.Pods, Stranded: t.Unschedulable, Doubt: t.Doubt, Constraints: []Constraint{}, Nodes: []NodeVerdict{}}
 	for _, c := range t.Columns {
-		g.Constraints = append(g.Constraints, Constraint{c.Title, c.Text, c.Object.File.Name, c.Object.Line(c.At), c.Unknown})
+		at := place(c.Object, c.At)
+		g.Constraints = append(g.Constraints, Constraint{c.Title, c.Text, at.File.Name, at.Line, c.Unknown})
 	}
 	for _, row := range t.Rows {
 		v := NodeVerdict{Name: row.Node, Pool: row.Pool, Cells: row.Cells, Reasons: []string{}}
@@ -135,122 +197,29 @@ func exportTable(t placement.Table) PodVerdicts {
 	return g
 }
 
+// sumUp goes by the names of the nodes, as the groups may be of several clusters.
 func sumUp(groups []PodVerdicts) []NodeVerdict {
 	if len(groups) == 1 {
 		return groups[0].Nodes
 	}
-	nodes := make([]NodeVerdict, len(groups[0].Nodes))
-	for i := range nodes {
-		nodes[i] = NodeVerdict{Name: groups[0].Nodes[i].Name, Pool: groups[0].Nodes[i].Pool, Reasons: []string{}}
-		if slices.ContainsFunc(groups, func(g PodVerdicts) bool { return !g.Nodes[i].Excluded }) {
-			continue
-		}
-		nodes[i].Excluded = true
-		for _, g := range groups {
-			for _, reason := range g.Nodes[i].Reasons {
-				nodes[i].Reasons = append(nodes[i].Reasons, g.Name+": "+reason)
+	nodes, positions := []NodeVerdict{}, map[string]int{}
+	for _, g := range groups {
+		for _, v := range g.Nodes {
+			at, seen := positions[v.Name]
+			if !seen {
+				at, positions[v.Name] = len(nodes), len(nodes)
+				nodes = append(nodes, NodeVerdict{Name: v.Name, Pool: v.Pool, Excluded: true})
 			}
+			nodes[at].Excluded = nodes[at].Excluded && v.Excluded
+			for _, reason := range v.Reasons {
+				nodes[at].Reasons = append(nodes[at].Reasons, g.Name+": "+reason)
+			}
+		}
+	}
+	for i := range nodes {
+		if !nodes[i].Excluded {
+			nodes[i].Reasons = []string{}
 		}
 	}
 	return nodes
-}
-
-var shortKinds = map[string]string{
-	"po": "pod", "rc": "replicationcontroller", "deploy": "deployment", "sts": "statefulset",
-	"ds": "daemonset", "rs": "replicaset", "cj": "cronjob", "ns": "namespace", "dw": "devworkspace",
-	"dc": "deploymentconfig", "isvc": "inferenceservice", "ksvc": "service", "ro": "rollout", "vm": "virtualmachine", "vmi": "virtualmachineinstance", "wf": "workflow",
-}
-
-// findKinds reads a kind as kubectl does, as in "deploy", "Deployments" or "deployment.apps".
-func findKinds(typed string) ([]manifest.Kind, error) {
-	name, group, _ := strings.Cut(strings.ToLower(typed), ".")
-	name = cmp.Or(shortKinds[name], name)
-	var kinds []manifest.Kind
-	var names []string
-	for _, k := range readers.Kinds() {
-		if own := strings.ToLower(k.Name); slices.Contains([]string{own, own + "s", own + "es"}, name) {
-			kinds = append(kinds, k)
-		} else if k != manifest.Bare && !slices.Contains(names, k.Name) {
-			names = append(names, k.Name)
-		}
-	}
-	if kinds == nil {
-		return nil, oneOf("kind", typed, names...)
-	}
-	first := kinds[0]
-	if kinds = slices.DeleteFunc(kinds, func(k manifest.Kind) bool { return !mayBeInGroup(k, group) }); len(kinds) == 0 {
-		return nil, fmt.Errorf("kind: berth does not know the pods of %q; it knows %s", typed, kindName(first))
-	}
-	return kinds, nil
-}
-
-var leadingVersion = regexp.MustCompile(`^v[0-9]\w*(\.|$)`)
-
-// mayBeInGroup allows a version before the group, and the start of its name. Only
-// an operator's kind must match, as others use such names as Cluster too.
-func mayBeInGroup(k manifest.Kind, typed string) bool {
-	return strings.HasPrefix(k.Group, leadingVersion.ReplaceAllString(typed, "")) || !slices.Contains(workload.Operators.Kinds, k)
-}
-
-func kindName(k manifest.Kind) string { return strings.TrimSuffix(k.Name+"."+k.Group, ".") }
-
-// namesake returns an object that has the kind's name and that name, in whatever group.
-func namesake(index *rule.Index, kind manifest.Kind, name string) *manifest.Object {
-	for _, o := range index.Where(func(o *manifest.Object) bool { return o.Kind.Name == kind.Name && o.Kind != kind }) {
-		if o.Name == name {
-			return o
-		}
-	}
-	return nil
-}
-
-func findSubject(index *rule.Index, ref ObjectRef) (*manifest.Object, error) {
-	kinds, err := findKinds(cmp.Or(ref.Kind, " "))
-	if err != nil {
-		return nil, err
-	}
-	var names, places []string
-	var found []*manifest.Object
-	for _, o := range index.All(kinds...) {
-		if ref.Namespace != "" && cmp.Or(o.Namespace, "default") != ref.Namespace && o.Kind != rule.Namespace {
-			if o.Name == ref.Name {
-				places = append(places, cmp.Or(o.Namespace, "default"))
-			}
-		} else if names = append(names, o.Name); o.Name == ref.Name {
-			found = append(found, o)
-		}
-	}
-	// What is about to be applied counts before what --with says is there.
-	if given := slices.DeleteFunc(slices.Clone(found), func(o *manifest.Object) bool { return o.File.Role != manifest.Subject }); len(given) > 0 {
-		found = given
-	}
-	missing := fmt.Sprintf("the input has no %s %q", kinds[0].Name, ref.Name)
-	other := namesake(index, kinds[0], ref.Name)
-	switch near := rule.Nearest(ref.Name, names); {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		return nil, ambiguous(found)
-	case places != nil:
-		return nil, fmt.Errorf("%s in namespace %q; there is one in %q", missing, ref.Namespace, places[0])
-	case other != nil:
-		return nil, fmt.Errorf("%s has apiVersion %s; berth knows the pods of %s only", other, other.APIVersion, kindName(kinds[0]))
-	case near != "":
-		return nil, fmt.Errorf("%s; did you mean %q?", missing, near)
-	case names != nil:
-		return nil, fmt.Errorf("%s; it has %q", missing, names[:min(len(names), 10)])
-	}
-	return nil, errors.New(missing)
-}
-
-func ambiguous(found []*manifest.Object) error {
-	cure := "give only the file or folder of the one you mean"
-	var lines []string
-	for _, o := range found {
-		if o.Namespace != found[0].Namespace {
-			cure = "pick a namespace with -n"
-		}
-		lines = append(lines, fmt.Sprintf("%s:%d: %s", o.File.Name, o.Line(nil), o))
-	}
-	return fmt.Errorf("%d objects have that name; %s\n%s", len(found), cure, strings.Join(lines[:min(len(lines), 10)], "\n"))
 }

@@ -53,8 +53,8 @@ func (in Input) open(f File, role manifest.Role) *manifest.File {
 	return &manifest.File{Name: f.Name, Path: cmp.Or(f.Path, filepath.ToSlash(f.Name)), Data: f.Data, Found: f.Found, Role: role, Immutable: in.Immutable}
 }
 
-// read parses the input. The subjects come first in all.
-func (in Input) read() (subjects, all []*manifest.File) {
+// files returns the input, still to be read. The subjects come first.
+func (in Input) files() (all []*manifest.File) {
 	for _, f := range in.Files {
 		all = append(all, in.open(f, manifest.Subject))
 	}
@@ -62,6 +62,12 @@ func (in Input) read() (subjects, all []*manifest.File) {
 		all = append(all, in.open(f, manifest.Context))
 	}
 	in.markCharts(all)
+	return all
+}
+
+// read parses the input. The subjects come first in all.
+func (in Input) read() (subjects, all []*manifest.File) {
+	all = in.files()
 	manifest.Read(all...)
 	return all[:len(in.Files):len(in.Files)], all
 }

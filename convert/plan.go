@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/che"
@@ -88,10 +89,12 @@ func Plan(cfg Config, in Input) (*Result, []Change, error) {
 	lenient := cfg
 	lenient.AllowStranded = true
 	a := &attempt{cfg: lenient, in: in, authors: &authors{edits: map[authorKey][]authoredPath{}}}
-	a.read()
+	if err := a.read(); err != nil {
+		return nil, nil, err
+	}
 	a.runRules()
 	var changes []Change
-	for _, r := range a.plannedRevisions() {
+	for _, r := range a.revisions() {
 		changes = append(changes, r.changes(a.authors, cfg)...)
 	}
 	if !cfg.AllowStranded && !listsAll(changes, a.allowed) {
@@ -108,27 +111,51 @@ func Plan(cfg Config, in Input) (*Result, []Change, error) {
 // A revision is a set of files that are deployed, before and after the
 // migration. Both lists have the same files in the same order.
 type revision struct {
+	// build is set, and the lists are not, for a folder that does not build.
 	build         string
 	before, after []*manifest.File
 	// deliveries go by the files of after. A build that failed has its own under nil.
 	deliveries map[*manifest.File]delivery
 }
 
-// revisions returns one for the files that are applied as they are, then those of the builds.
+// revisions returns one for the files that are applied as they are, then those
+// of the clusters. Where there are volumes, that is not only what changes.
 func (a *attempt) revisions() []revision {
-	builds, deployed := a.repo.Builds()
-	var plain revision
-	_, unedited := a.in.read()
-	for i, f := range unedited {
-		if now := a.files[i]; len(now.Builds) == 0 && !now.Patch && !deployed[now] {
-			plain.before, plain.after = append(plain.before, f), append(plain.after, now)
+	hasVolumes := hasVolumes(a.index)
+	if !hasVolumes && !slices.ContainsFunc(a.subjects, (*manifest.File).Changed) {
+		return nil
+	}
+	var built []revision
+	isBuiltFrom := map[*manifest.File]bool{}
+	// Those that nothing is known to deploy come last.
+	unnamedLast := func(x, y *deploy.Cluster) int { return min(len(y.Name), 1) - min(len(x.Name), 1) }
+	for _, c := range slices.SortedStableFunc(slices.Values(a.rendering.Clusters), unnamedLast) {
+		if hasVolumes || slices.ContainsFunc(c.Releases, a.rendering.IsChanged) {
+			built = append(built, a.clusterRevisions(c)...)
+		}
+		for _, rel := range c.Releases {
+			for _, f := range rel.Recipe.Kustomization.Files() {
+				isBuiltFrom[f] = isBuiltFrom[f] || isBuilt(rel)
+			}
 		}
 	}
-	return append([]revision{plain}, buildRevisions(builds, a.context)...)
+	var plain revision
+	for _, now := range a.files {
+		if len(now.Builds) > 0 || now.Patch || isBuiltFrom[now] || now.Role == manifest.Outside {
+			continue
+		}
+		old := now
+		if now.Changed() {
+			old = &manifest.File{Name: now.Name, Path: now.Path, Data: now.Data, Found: now.Found, Clusters: now.Clusters, Immutable: now.Immutable}
+			manifest.Read(old)
+		}
+		plain.before, plain.after = append(plain.before, old), append(plain.after, now)
+	}
+	return append([]revision{plain}, built...)
 }
 
 func (r revision) changes(authors *authors, cfg Config) (changes []Change) {
-	if r.after == nil && r.build != "" {
+	if r.build != "" {
 		return []Change{{Build: r.build, Deployer: r.deliveries[nil].deployer}}
 	}
 	s := strandings{schedule.New(rule.NewIndex(r.before), readers), cfg.ZoneKey, r.successors()}
@@ -198,13 +225,12 @@ func ownFields(o *manifest.Object, fields []FieldChange) []FieldChange {
 
 func (r revision) describe(o *manifest.Object, c Change) Change {
 	c.Object, c.JSON = refTo(o), o.Root.JSON()
-	if c.Object.APIVersion = o.APIVersion; r.build != "" && o.File.Role == manifest.Subject {
-		c.Build = r.build
-	} else {
+	c.Object.APIVersion = o.APIVersion
+	d, isDelivered := r.deliveries[o.File]
+	if c.Build, c.Deployer = d.folder, d.deployer; !isDelivered {
 		c.File, c.Site = o.File.Name, siteName(o.File)
 	}
-	if d, isDelivered := r.deliveries[o.File]; isDelivered {
-		c.Build, c.Deployer = d.folder, d.deployer
+	if d.deployer != nil {
 		c.Unfilled = manifest.HasPlaceholder(o.Namespace + o.Name)
 	}
 	return c

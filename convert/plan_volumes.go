@@ -48,21 +48,6 @@ func listsAll(changes []Change, claims []string) bool {
 	return !slices.ContainsFunc(claims, func(claim string) bool { return !listed[claim] })
 }
 
-// plannedRevisions returns those that may need steps. Where there are volumes, that is not only what changes.
-func (a *attempt) plannedRevisions() []revision {
-	if !hasVolumes(rule.NewIndex(a.files)) {
-		if !slices.ContainsFunc(a.subjects, (*manifest.File).Changed) {
-			return nil
-		}
-		return a.revisions()
-	}
-	all := a.revisions()
-	for _, b := range a.repo.UnchangedBuilds() {
-		all = append(all, revision{build: b.Name, before: append([]*manifest.File{b.Before}, a.context...), after: append([]*manifest.File{b.After}, a.context...)})
-	}
-	return all
-}
-
 // hasVolumes reports whether the input may tell where the data of a claim lies.
 func hasVolumes(x *rule.Index) bool {
 	return x.Has(rule.PersistentVolume) || slices.ContainsFunc(x.All(rule.PersistentVolumeClaim), cluster.IsExported)

@@ -16,7 +16,8 @@ import (
 func (a *attempt) hideUntracked() (restore func()) {
 	hidden, told := a.undeployed(), map[string]bool{}
 	for i, f := range a.subjects {
-		if !hidden[f] {
+		if !hidden[f] || f.Role != manifest.Subject {
+			delete(hidden, f)
 			continue
 		}
 		f.Role, f.Spared = manifest.Outside, true

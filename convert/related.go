@@ -2,6 +2,7 @@ package convert
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 )
@@ -49,4 +50,30 @@ func exportRelated(objects []*manifest.Object) Related {
 		list = append(list, RelatedObject{o.File.Name, o.Line(nil), refTo(o)})
 	}
 	return newRelated(list)
+}
+
+// Names is a list of names, and an array in JSON. Like Related it is no slice.
+type Names struct{ joined string }
+
+const nameSeparator = "\x00"
+
+func newNames(names []string) Names { return Names{strings.Join(names, nameSeparator)} }
+
+// All returns the names.
+func (n Names) All() []string {
+	if n.joined == "" {
+		return []string{}
+	}
+	return strings.Split(n.joined, nameSeparator)
+}
+
+// MarshalJSON writes an array, also for the zero value.
+func (n Names) MarshalJSON() ([]byte, error) { return json.Marshal(n.All()) }
+
+// UnmarshalJSON reads an array.
+func (n *Names) UnmarshalJSON(data []byte) error {
+	var names []string
+	err := json.Unmarshal(data, &names)
+	*n = newNames(names)
+	return err
 }

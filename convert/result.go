@@ -19,6 +19,8 @@ type Result struct {
 	NotJudged []NotJudged `json:"notJudged"`
 	// NodeFiles are those with the Nodes and pools that the summary counts.
 	NodeFiles []string `json:"nodeFiles"`
+	// AbsentExports are those that an "each" of the config names, and that are not there.
+	AbsentExports []string `json:"absentExports,omitempty"`
 }
 
 // An Output is an input file after the run.
@@ -54,6 +56,8 @@ type Finding struct {
 	Fix bool `json:"fix"`
 	// Related has all the other objects that the message lists or counts, if any.
 	Related Related `json:"related"`
+	// Clusters are the known ones that have the finding.
+	Clusters Names `json:"clusters"`
 }
 
 // An ObjectRef names an object. It is zero where a finding has none.
@@ -80,6 +84,11 @@ type Summary struct {
 	Pools  int `json:"pools"`
 	// NotJudged counts the places with placement that could not be judged.
 	NotJudged int `json:"notJudged"`
+	// Clusters counts the known ones that were checked. Releases counts the builds, folders and
+	// charts in them or applied by hand, and ReleasesNotRendered those that were not rendered whole.
+	Clusters            int `json:"clusters"`
+	Releases            int `json:"releases"`
+	ReleasesNotRendered int `json:"releasesNotRendered"`
 }
 
 // Changed reports whether any file changed.
@@ -99,9 +108,17 @@ func refTo(o *manifest.Object) ObjectRef {
 	return ref
 }
 
+// clustersOf returns those that have a finding on what is rendered, or that get the file of one on a source.
+func clustersOf(f rule.Finding) []string {
+	if f.Clusters == nil && f.Rendered == nil && f.Object != nil && !f.Object.IsRendered() {
+		return f.Object.File.Clusters
+	}
+	return f.Clusters
+}
+
 func export(f rule.Finding) Finding {
 	out := Finding{
-		Rule: f.Rule, Severity: Severity(f.Severity), Line: f.Line, Object: refTo(f.Object),
+		Rule: f.Rule, Severity: Severity(f.Severity), Line: f.Line, Object: refTo(cmp.Or(f.Rendered, f.Object)), Clusters: newNames(clustersOf(f)),
 		Field: f.At.String(), Message: f.Message, Advice: f.Advice, Fix: len(f.Fix) > 0, Related: exportRelated(f.Related),
 	}
 	if f.File != nil {
@@ -113,7 +130,7 @@ func export(f rule.Finding) Finding {
 // result presents a finished attempt. The errors of earlier attempts stay:
 // a fix that was held back because of one no longer causes it.
 func (a *attempt) result(earlier []Finding) *Result {
-	r := &Result{Findings: append(a.exported(), earlier...), Summary: Summary{Overlays: a.repo.Proven}}
+	r := &Result{Findings: append(a.exported(), earlier...), Summary: Summary{Overlays: a.repo.Proven}, AbsentExports: a.absentExports}
 	order := map[string]int{}
 	for i, f := range a.files {
 		if _, ok := order[f.Name]; !ok {
@@ -133,6 +150,9 @@ func (a *attempt) result(earlier []Finding) *Result {
 			out.Data, out.Changed = f.Bytes(), true
 		}
 		r.Files = append(r.Files, out)
+		if f.Role == manifest.Context { // a cluster's export
+			continue
+		}
 		r.Summary.Files++
 		for _, o := range manifest.WithWrapped(f.Outline()) {
 			if o.Source == nil && o.Kind != (manifest.Kind{}) {

@@ -4,8 +4,10 @@ package convert
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
@@ -34,7 +36,9 @@ func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
 	held := map[objectID]bool{}
 	for {
 		a = &attempt{cfg: cfg, in: in, held: held}
-		a.read()
+		if err := a.read(); err != nil {
+			return nil, nil, err
+		}
 		a.runRules()
 		if !cfg.KeepGoing || !a.holdBack() {
 			return a, earlier, nil
@@ -58,6 +62,15 @@ type attempt struct {
 	authors  *authors // nil unless the run is for a plan
 	allowed  []string // the claims whose errors AllowStranded has made warnings
 
+	// rendering is what is deployed once the fixes are made, and checked its clusters that the rules see.
+	rendering *deploy.Rendering
+	checked   []*deploy.Cluster
+	// whole is as for a render.Renderer.
+	whole bool
+	// absentExports are those that an "each" of the config names, and that are not there.
+	absentExports []string
+	lines         map[lineKey]bool // of the findings on the sources
+
 	// lacksExport means that a file of --with is damaged, so that no fix can be trusted.
 	lacksExport bool
 
@@ -73,12 +86,28 @@ type objectID struct {
 	position int
 }
 
-func (a *attempt) read() {
+func (a *attempt) read() error {
 	a.in.step("reading")
-	a.subjects, a.files = a.in.read()
-	a.context = a.files[len(a.subjects):]
+	a.files = a.in.files()
+	a.subjects = slices.Clip(a.files[:len(a.in.Files)])
+	clusters, exports, err := a.readClusters(a.files)
+	if err != nil {
+		return err
+	}
+	a.files = append(a.files, exports...)
+	manifest.Read(a.files...)
+	a.context = slices.DeleteFunc(slices.Clone(a.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
 	validate.CompileAhead(a.subjects)
-	a.repo = overlay.Load(a.files, a.in.Disk, a.in.Roots, a.overlayRules())
+	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole}
+	if clusters != nil {
+		options.Roots = append(slices.Clip(options.Roots), path.Dir(a.cfg.Path))
+	}
+	repo, err := deploy.Read(a.files, options)
+	if err != nil {
+		return err
+	}
+	a.repo = overlay.New(repo, a.overlayRules())
+	a.limitToClusters()
 	a.reportDamage()
 	a.files = slices.Concat(a.files, a.repo.Outside())
 	a.ids = map[*manifest.Object]objectID{}
@@ -87,12 +116,13 @@ func (a *attempt) read() {
 			if a.cfg.KeepGoing {
 				a.ids[o] = objectID{f.Name, i}
 			}
-			if o.MayMention(rule.IgnoreAnnotation) {
+			if o.Mentions(rule.IgnoreAnnotation) {
 				o.Load()
 				a.checkIgnores(o)
 			}
 		}
 	}
+	return nil
 }
 
 func (a *attempt) checkIgnores(o *manifest.Object) {
@@ -126,6 +156,9 @@ func (a *attempt) runRules() {
 		a.report(f)
 	}
 	restore()
+	if a.render(); a.cfg.Check && len(a.checked) > 0 {
+		a.checkRendered()
+	}
 	a.run(checkingRules(a.cfg, a.repo))
 }
 
@@ -139,11 +172,13 @@ func (a *attempt) run(rules []rule.Rule) {
 			a.index = rule.NewIndex(a.files)
 		}
 		r.CountsCoverage = true
-		run := rule.Run
-		if r.Judge {
-			run = a.repo.Judge
+		var findings []rule.Finding
+		if r.Deployed {
+			findings = a.checkDeployed(r)
+		} else {
+			findings = rule.Run(r, a.index, a.cfg.Check)
 		}
-		if a.apply(r.ID, run(r, a.index, a.cfg.Check)) {
+		if a.apply(r.ID, findings) {
 			a.index = nil
 		}
 	}
@@ -169,7 +204,7 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 			a.coverage.add(f)
 			continue
 		}
-		if slices.Contains(a.cfg.Disable, f.Rule) || f.Formerly != "" && slices.Contains(a.cfg.Disable, f.Formerly) || a.isHeld(f) {
+		if slices.Contains(a.cfg.Disable, f.Rule) || a.isHeld(f) {
 			continue
 		}
 		if i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return e.Object.File.Role != manifest.Subject }); i >= 0 {

@@ -16,14 +16,14 @@ func explainCommand() *cli.Command {
 		Name:      "explain",
 		Usage:     "show what keeps one object's pods off each node",
 		ArgsUsage: "KIND/NAME PATH...",
-		Description: "Reads the object as it stands, with no fixes. Exits 1 if every node is surely excluded,\nor if an export shows the pod to be unschedulable.\n\n" +
+		Description: "Takes the object as it is deployed, with no fixes. Exits 1 if every node is surely excluded,\nor if an export shows the pod to be unschedulable.\n\n" +
 			"Examples:\n" +
 			"  berth explain deployment/web app.yaml --with nodes.yaml\n" +
 			"  kubectl get nodes,pv,pvc -A -o yaml | berth explain -n ide checluster/che che.yaml --with -",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "the `NAMESPACE` of the object, if its name alone is not clear"},
 			formatFlag("text", "json"),
-		}, append(someRuleFlags("with", "exclude", "config"), jsonnetFlags()...)...),
+		}, lookFlags()...),
 		Action: explain,
 	}
 }
@@ -40,7 +40,7 @@ func explain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	e, err := convert.Explain(j.Input, convert.ObjectRef{Kind: kind, Namespace: c.String("namespace"), Name: name})
+	e, err := convert.ExplainIn(j.Config, j.Input, convert.ObjectRef{Kind: kind, Namespace: c.String("namespace"), Name: name})
 	j.Close()
 	if err != nil {
 		return err

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +59,7 @@ func settings(c *convert.Config) []setting {
 		{"modernize", &c.Modernize, moveFlags, "replace deprecated labels, annotations and storage API versions, where that is safe"},
 		{"with", &c.With, inputFlags, "read Nodes, volumes and CRDs from `PATH`, but never change or print them"},
 		{"exclude", &c.Exclude, inputFlags, "skip the files and folders that match `GLOB`"},
+		{"cluster", &c.OnlyClusters, inputFlags, "look only at the cluster `NAME`"},
 		{"disable", &c.Disable, findingFlags, "do not run `RULE`"},
 		{"keep-going", &c.KeepGoing, findingFlags, "after an error, still make the fixes that involve no object with an error"},
 		{"allow-stranded", &c.AllowStranded, findingFlags, "only warn of pods that cannot reach a volume which they already have"},
@@ -93,13 +97,17 @@ func someRuleFlags(names ...string) (flags []cli.Flag) {
 		}
 	}
 	if slices.Contains(names, "config") {
-		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE`; flags override them, but --with and --exclude add to its lists"})
+		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE`, and not from " + files.ConfigName + "; flags override them, but --with and --exclude add to its lists"})
 	}
 	return flags
 }
 
-// loadConfig returns the valid settings of --config and the rule flags.
-func loadConfig(c *cli.Context) (cfg convert.Config, err error) {
+// loadConfig returns the valid settings of the config and the rule flags. Without
+// --config it looks for a config around paths, and sets that flag to it.
+func loadConfig(c *cli.Context, paths []string) (cfg convert.Config, err error) {
+	if name := files.FindConfig(paths); !c.IsSet("config") && name != "" {
+		_ = c.Set("config", name) // a command without the flag reads no config
+	}
 	if c.IsSet("config") {
 		if cfg, err = readConfig(c.String("config")); err != nil {
 			return cfg, err
@@ -124,7 +132,26 @@ func loadConfig(c *cli.Context) (cfg convert.Config, err error) {
 			}
 		}
 	}
-	return cfg, cfg.Validate()
+	return cfg, withLine(cfg.Validate(), c.String("config"), given)
+}
+
+// withLine adds the place in the config of each wrong setting that no flag has given.
+func withLine(err error, config string, given []string) error {
+	if err == nil || config == "" {
+		return err
+	}
+	data, _ := files.ReadFile(config) // it has just been read
+	var errs []error
+	for text := range strings.SplitSeq(err.Error(), "\n") {
+		flag, _, _ := strings.Cut(text, ":")
+		// The field is the flag without its hyphens, and a list's is in the plural.
+		field := regexp.MustCompile(`(?i)(?m)(^|[{,])[ \t]*"?` + regexp.QuoteMeta(strings.ReplaceAll(flag, "-", "")) + `(e?s)?"?[ \t]*:`)
+		if at := field.FindIndex(data); at != nil && !slices.Contains(given, flag) {
+			text = fmt.Sprintf("%s: line %d: %s", config, 1+bytes.Count(data[:at[1]], []byte("\n")), text)
+		}
+		errs = append(errs, errors.New(text))
+	}
+	return errors.Join(errs...)
 }
 
 func readConfig(name string) (convert.Config, error) {

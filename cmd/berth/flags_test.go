@@ -15,7 +15,7 @@ func configOf(t *testing.T, line string) (cfg convert.Config) {
 	t.Helper()
 	app := newApp(nil, io.Discard, io.Discard)
 	app.Command("migrate").Action = func(c *cli.Context) (err error) {
-		cfg, err = loadConfig(c)
+		cfg, err = loadConfig(c, nil)
 		return err
 	}
 	must(t, app.Run(words("berth migrate "+line)))
@@ -24,7 +24,7 @@ func configOf(t *testing.T, line string) (cfg convert.Config) {
 
 func TestEveryConfigFieldHasAFlag(t *testing.T) {
 	var cfg convert.Config
-	flagged := map[any]bool{&cfg.Check: true}
+	flagged := map[any]bool{&cfg.Check: true, &cfg.Path: true, &cfg.Clusters: true}
 	for _, s := range settings(&cfg) {
 		flagged[s.field] = true
 	}

@@ -25,7 +25,7 @@ func generateStorageClassesCommand() *cli.Command {
 }
 
 func generateStorageClasses(c *cli.Context) error {
-	cfg, err := loadConfig(c)
+	cfg, err := loadConfig(c, c.Args().Slice())
 	if err != nil {
 		return err
 	}

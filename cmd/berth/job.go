@@ -31,9 +31,12 @@ type job struct {
 
 // newJob reads the settings, then paths. Close it when the command ends.
 func newJob(c *cli.Context, paths []string) (*job, error) {
-	cfg, err := loadConfig(c)
+	cfg, err := loadConfig(c, paths)
 	if err != nil {
 		return nil, err
+	}
+	if len(paths) == 0 && cfg.Clusters != nil {
+		paths = []string{filepath.Dir(c.String("config"))}
 	}
 	if len(paths) == 0 {
 		return nil, errors.New("no input; give a file, a folder, or - for standard input")
@@ -47,6 +50,9 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 	if err != nil {
 		j.Close()
 		return nil, err
+	}
+	if j.Config.Path = j.ConfigPath; j.ConfigPath == "" { // the input is piped in, and so is no cluster's
+		j.Config.Clusters = nil
 	}
 	j.Input.Progress, j.Input.Immutable = j.progress.step, true
 	return j, nil
@@ -162,7 +168,7 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 	case "sarif":
 		err = report.SARIF(w, res, j.c.App.Version, j.settingsFile())
 	default:
-		err = report.Text(w, res.Findings, useColour(w))
+		err = report.InClusters(w, res.Findings, res.Summary.Clusters, useColour(w))
 	}
 	// JSON on stderr must be all that is there.
 	if format != "json" || j.Config.Check {

@@ -33,6 +33,7 @@ func commands() []*cli.Command {
 		migrateCommand(),
 		checkCommand(),
 		explainCommand(),
+		renderCommand(),
 		runbookCommand(),
 		runbookStepCommand(),
 		generateCommand(),
@@ -42,9 +43,12 @@ func commands() []*cli.Command {
 	}
 }
 
+// Rendering makes much garbage and keeps little, so collecting less often pays.
+const gcPercent = 200
+
 func main() {
 	if os.Getenv("GOGC") == "" {
-		tuneCollector()
+		debug.SetGCPercent(gcPercent)
 	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

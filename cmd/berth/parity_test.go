@@ -48,7 +48,7 @@ func settingsOf(args []string) (cfg convert.Config) {
 	app := newApp(strings.NewReader(""), io.Discard, io.Discard)
 	eachCommand(app.Commands, "", func(name string, c *cli.Command) {
 		c.Action = func(c *cli.Context) error {
-			cfg, _ = loadConfig(c)
+			cfg, _ = loadConfig(c, nil)
 			cfg.Check = name == "check"
 			return nil
 		}

@@ -89,15 +89,15 @@ func TestExplainFindsItsObject(t *testing.T) {
 func TestExplainSaysWhatItLeavesOut(t *testing.T) {
 	testdata(t, "gitops-repo").enter(t)
 	berth("", "explain", "checluster/eclipse-che", "che").
-		expect(t, 0, "before any kustomize patch", "Che ignores CHE_WORKSPACE_POD_NODE__SELECTOR")
+		expect(t, 0, "as built by overlay che/overlays/prod: Che ignores CHE_WORKSPACE_POD_NODE__SELECTOR")
 }
 
-func TestExplainSaysThatFluxAltersAPlainFolder(t *testing.T) {
+func TestExplainFillsInTheVariablesOfFlux(t *testing.T) {
 	tree{
 		"apps/web.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {nodeSelector: {pool: '${POOL}'}}}\n",
 		"flux.yaml":     "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}, spec: {path: apps, postBuild: {substitute: {POOL: a}}}}\n",
 	}.enter(t)
-	berth("", "explain", "pod/web", ".").expect(t, 0, "before the changes of Kustomization apps (flux.yaml)")
+	berth("", "explain", "pod/web", ".").expect(t, 0, "nodeSelector  flux.yaml:1  pool=a")
 }
 
 func TestExplainGroupsEqualRows(t *testing.T) {

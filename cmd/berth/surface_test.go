@@ -67,6 +67,9 @@ func fieldSurface(topic, path string, t reflect.Type) (lines []string) {
 	if t == reflect.TypeFor[convert.Related]() {
 		t = reflect.TypeFor[[]convert.RelatedObject]()
 	}
+	if t == reflect.TypeFor[convert.Names]() {
+		t = reflect.TypeFor[[]string]()
+	}
 	switch t.Kind() {
 	case reflect.Slice:
 		return fieldSurface(topic, path+"[]", t.Elem())

@@ -2,12 +2,10 @@ package cluster
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -55,7 +53,7 @@ func (s *Snapshot) Bind(from *manifest.Object, name ClaimName) Binding {
 		b.Class = s.validClassOf(b.Claim)
 	}
 	var pv *manifest.Object
-	if volumeName := cmp.Or(b.Claim.Spec.Get("volumeName").Text(), s.boundInExport()[name]); volumeName != "" && pvc != nil {
+	if volumeName := cmp.Or(b.Claim.Spec.Get("volumeName").Text(), s.boundInExport(name)); volumeName != "" && pvc != nil {
 		b.Bound = true
 		pv, _ = s.Find(from, rule.PersistentVolume, "", volumeName)
 	} else {
@@ -85,83 +83,6 @@ func (s *Snapshot) validClassOf(claim workload.Claim) *Class {
 		return class
 	}
 	return nil
-}
-
-// findBoundInExport returns the volume of each claim that is given for reference,
-// which the manifest of that claim does not name. Claims of one name may be of
-// several clusters, and tell nothing.
-func (s *Snapshot) findBoundInExport() map[ClaimName]string {
-	volumes := map[ClaimName]string{}
-	for _, pvc := range s.Where(func(o *manifest.Object) bool { return o.File.Role == manifest.Context }, rule.PersistentVolumeClaim) {
-		name := ClaimName{workload.NamespaceOf(pvc), pvc.Name}
-		if _, seen := volumes[name]; seen {
-			volumes[name] = ""
-		} else {
-			volumes[name] = pvc.Root.Get("spec", "volumeName").Text()
-		}
-	}
-	return volumes
-}
-
-// findReserved returns the volumes that name each claim.
-func (s *Snapshot) findReserved() map[ClaimName]*rule.Subset {
-	reserved := map[ClaimName][]*manifest.Object{}
-	for _, pv := range s.All(rule.PersistentVolume) {
-		if ref := pv.Root.Get("spec", "claimRef"); ref.IsSet() && !isReleased(pv) {
-			name := ClaimName{cmp.Or(ref.Get("namespace").Text(), metav1.NamespaceDefault), ref.Get("name").Text()}
-			reserved[name] = append(reserved[name], pv)
-		}
-	}
-	subsets := map[ClaimName]*rule.Subset{}
-	for name, volumes := range reserved {
-		subsets[name] = rule.NewSubset(volumes)
-	}
-	return subsets
-}
-
-// reservedFor returns the one volume whose claimRef names a claim.
-func (s *Snapshot) reservedFor(from *manifest.Object, name ClaimName, pvc *manifest.Object) (found *manifest.Object) {
-	if s.reserved()[name] == nil {
-		return nil
-	}
-	for pv := range s.Among(from, s.reserved()[name]) {
-		if wanted := pv.Root.Get("spec", "claimRef", "uid").Text(); pvc != nil && wanted != "" {
-			if uid := pvc.Root.Get("metadata", "uid").Text(); uid != "" && uid != wanted {
-				continue // it was for an earlier claim of that name
-			}
-		}
-		if found != nil {
-			return nil
-		}
-		found = pv
-	}
-	return found
-}
-
-func (s *Snapshot) findClaimNames() []ClaimName {
-	names := slices.Collect(maps.Keys(s.reserved()))
-	for _, pvc := range s.All(rule.PersistentVolumeClaim) {
-		names = append(names, ClaimName{workload.NamespaceOf(pvc), pvc.Name})
-	}
-	slices.SortFunc(names, func(a, b ClaimName) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(names)
-}
-
-// ClaimNames returns, sorted, the claims that the input or a volume in it names
-// in a namespace or, if that is empty, in all. They may be any cluster's: Bind tells.
-func (s *Snapshot) ClaimNames(namespace string) []ClaimName {
-	names := s.claimNames()
-	if namespace == "" {
-		return names
-	}
-	start, _ := slices.BinarySearchFunc(names, namespace, func(n ClaimName, s string) int { return cmp.Compare(n.Namespace, s) })
-	end := start
-	for end < len(names) && names[end].Namespace == namespace {
-		end++
-	}
-	return names[start:end]
 }
 
 // followSelectedNode finds a node-local volume that is not in the input, by the

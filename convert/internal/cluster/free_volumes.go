@@ -66,6 +66,17 @@ func (s *Snapshot) freeVolumes(claim workload.Claim) *FreeVolumes {
 	})
 }
 
+type hasFreeKey struct{}
+
+func (s *Snapshot) hasFree() bool {
+	for has := range perLayer(s, hasFreeKey{}, func(x *rule.Index) bool { return slices.ContainsFunc(x.Own(rule.PersistentVolume), isFree) }) {
+		if has {
+			return true
+		}
+	}
+	return false
+}
+
 func isFree(pv *manifest.Object) bool {
 	return !pv.Root.Get("spec", "claimRef").IsSet() && !isReleased(pv)
 }

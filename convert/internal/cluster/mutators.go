@@ -20,7 +20,7 @@ var mutatingKinds = []manifest.Kind{
 
 // findMutators returns the policies that may add tolerations.
 func (s *Snapshot) findMutators() []*manifest.Object {
-	found := s.Where(func(o *manifest.Object) bool { return o.MayMention("olerations") }, mutatingKinds...)
+	found := s.All(mutatingKinds...)
 	return slices.DeleteFunc(found, func(o *manifest.Object) bool {
 		spec := string(o.Root.Get("spec").JSON())
 		onlyValidates := o.Kind.Group == "kyverno.io" && !strings.Contains(spec, `"mutate"`)

@@ -22,8 +22,6 @@ type Rename struct {
 	Safe bool
 	// Anyones means that Old is a word which any cluster may use for itself.
 	Anyones bool
-	// Formerly is the rule that warned of Old before there was one for this table.
-	Formerly string
 }
 
 // The labels that some code needs by name.
@@ -44,8 +42,8 @@ var RenamedLabels = []Rename{
 	{Old: "beta.kubernetes.io/os", New: corev1.LabelOSStable, Fate: "is deprecated, though still set", Works: true, Alias: true, Safe: true},
 	{Old: "beta.kubernetes.io/arch", New: corev1.LabelArchStable, Fate: "is deprecated, though still set", Works: true, Alias: true, Safe: true},
 	{Old: corev1.LabelInstanceType, New: corev1.LabelInstanceTypeStable, Fate: mayBeUnset, Alias: true, Safe: true},
-	{Old: corev1.LabelFailureDomainBetaZone, New: corev1.LabelTopologyZone, Fate: mayBeUnset, Alias: true, Safe: true, Formerly: "placement"},
-	{Old: corev1.LabelFailureDomainBetaRegion, New: corev1.LabelTopologyRegion, Fate: mayBeUnset, Alias: true, Safe: true, Formerly: "placement"},
+	{Old: corev1.LabelFailureDomainBetaZone, New: corev1.LabelTopologyZone, Fate: mayBeUnset, Alias: true, Safe: true},
+	{Old: corev1.LabelFailureDomainBetaRegion, New: corev1.LabelTopologyRegion, Fate: mayBeUnset, Alias: true, Safe: true},
 	{Old: LabelMaster, New: LabelControlPlane, Fate: "is gone from kubeadm and kOps since 1.24"},
 	{Old: "karpenter.sh/provisioner-name", New: LabelKarpenterNodePool, Fate: "is not set by Karpenter after 0.32"},
 	{Old: "karpenter.k8s.aws/instance-pods", Fate: "is not set by Karpenter after 0.32"},

@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -18,42 +19,47 @@ import (
 // reads nothing until it is asked, and is safe for concurrent use.
 type Snapshot struct {
 	*rule.Index
+	*shared
 
 	defaultClasses func() []string
-	reserved       func() map[ClaimName]*rule.Subset
-	boundInExport  func() map[ClaimName]string
-	claimNames     func() []ClaimName
-	hasCandidates  func() bool
-	hasFree        func() bool
 	poolTemplate   func() *manifest.File
 	mutators       func() []*manifest.Object
 	autoscalers    func() []*manifest.Object
 
 	classes  rule.Memo[*manifest.Object, *Class]
-	volumes  rule.Memo[*manifest.Object, *Volume]
-	free     rule.Memo[freeKey, *FreeVolumes]
-	pools    rule.Memo[*manifest.Object, []*Pool]
 	byFile   rule.Memo[*manifest.File, *Candidates]
 	exported rule.Memo[*manifest.File, []string]
 	scaling  rule.Memo[*manifest.File, Set]
 	first    rule.Memo[firstKey, *manifest.Object]
 	unread   rule.Memo[*manifest.File, string]
 	limits   rule.Memo[namespaceKey, corev1.ResourceList]
+}
+
+// shared is what clusters with the same exports need not each work out.
+type shared struct {
+	volumes rule.Memo[*manifest.Object, *Volume]
+	free    rule.Memo[freeKey, *FreeVolumes]
+	pools   rule.Memo[*manifest.Object, []*Pool]
+	nodes   rule.Memo[**manifest.Object, []*manifest.Object]
 
 	mutex   sync.Mutex
-	sources []source
+	sources map[sourceKey][]source
 }
+
+type (
+	sharedKey       struct{}
+	poolTemplateKey struct{}
+	// A sourceKey holds the first Node and the first pool of a source.
+	sourceKey struct{ node, pool *manifest.Object }
+)
 
 // New returns the snapshot of what index holds.
 func New(index *rule.Index) *Snapshot {
-	s := &Snapshot{Index: index}
+	s := &Snapshot{Index: index, shared: rule.Cached(index.Outermost(), sharedKey{}, func() *shared { return new(shared) })}
 	s.defaultClasses = sync.OnceValue(s.findDefaultClasses)
-	s.reserved = sync.OnceValue(s.findReserved)
-	s.boundInExport = sync.OnceValue(s.findBoundInExport)
-	s.claimNames = sync.OnceValue(s.findClaimNames)
-	s.hasCandidates = sync.OnceValue(func() bool { return s.Has(rule.Node) || slices.ContainsFunc(PoolKinds, s.Has) })
-	s.hasFree = sync.OnceValue(func() bool { return slices.ContainsFunc(s.All(rule.PersistentVolume), isFree) })
-	s.poolTemplate = sync.OnceValue(s.findPoolTemplate)
+	s.poolTemplate = rule.Cached(index.Outermost(), poolTemplateKey{}, func() func() *manifest.File {
+		return sync.OnceValue(func() *manifest.File { return findPoolTemplate(index.Outermost().Files()) })
+	})
 	s.mutators = sync.OnceValue(s.findMutators)
 	s.autoscalers = sync.OnceValue(s.findAutoscalers)
 	return s
@@ -68,27 +74,20 @@ type source struct {
 // Candidates returns the Nodes and pools that go with o, or nil if there are
 // none. Objects of one cluster get the same value.
 func (s *Snapshot) Candidates(o *manifest.Object) *Candidates {
-	if !s.hasCandidates() {
-		return nil
-	}
-	return s.byFile.Get(o.File, func() *Candidates {
-		found := source{nodes: s.Near(o, rule.Node), csiNodes: s.Near(o, rule.CSINode)}
-		if slices.ContainsFunc(found.nodes, isNoExport) {
-			found.nodes = slices.DeleteFunc(slices.Clone(found.nodes), isNoExport)
-		}
+	return s.byFile.Get(s.Viewpoint(o), func() *Candidates {
+		found := source{nodes: s.exportedNodes(o), csiNodes: s.Near(o, rule.CSINode)}
 		for _, kind := range PoolKinds {
-			for _, pool := range s.deployed(o, kind) {
-				found.pools = append(found.pools, s.AsBuilt(o, pool)...)
-			}
+			found.pools = append(found.pools, s.deployed(o, kind)...)
 		}
 		// A pool in another file's wrapper may add to a cluster, but is none by itself.
 		if len(found.nodes) == 0 && !slices.ContainsFunc(found.pools, func(pool *manifest.Object) bool { return pool.Wrapper == nil || pool.File == o.File }) {
-			found.pools = nil
+			return nil
 		}
+		key := sourceKey{first(found.nodes), first(found.pools)}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		for _, known := range s.sources {
-			if slices.Equal(known.nodes, found.nodes) && slices.Equal(known.csiNodes, found.csiNodes) && slices.Equal(known.pools, found.pools) {
+		for _, known := range s.sources[key] {
+			if areSame(known.nodes, found.nodes) && areSame(known.csiNodes, found.csiNodes) && areSame(known.pools, found.pools) {
 				return known.candidates
 			}
 		}
@@ -99,9 +98,44 @@ func (s *Snapshot) Candidates(o *manifest.Object) *Candidates {
 		if len(found.nodes)+len(pools) > 0 {
 			found.candidates = newCandidates(found.nodes, found.csiNodes, pools)
 		}
-		s.sources = append(s.sources, found)
+		if s.sources == nil {
+			s.sources = map[sourceKey][]source{}
+		}
+		s.sources[key] = append(s.sources[key], found)
 		return found.candidates
 	})
+}
+
+func first(objects []*manifest.Object) *manifest.Object {
+	if len(objects) == 0 {
+		return nil
+	}
+	return objects[0]
+}
+
+// areSame is slices.Equal, but quick for one list, which an export mostly is.
+func areSame(a, b []*manifest.Object) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
+}
+
+func (s *Snapshot) exportedNodes(from *manifest.Object) []*manifest.Object {
+	near := s.Near(from, rule.Node)
+	if len(near) == 0 {
+		return nil
+	}
+	return s.nodes.Get(&near[0], func() []*manifest.Object { return slices.DeleteFunc(slices.Clone(near), isNoExport) })
+}
+
+// perLayer yields what compute makes of each layer of the index. The layers that
+// clusters share are worked out once.
+func perLayer[K, V any](s *Snapshot, key K, compute func(*rule.Index) V) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for layer := range s.Layers() {
+			if !yield(rule.Cached(layer, key, func() V { return compute(layer) })) {
+				return
+			}
+		}
+	}
 }
 
 // isNoExport reports whether a Node is not one of a list of the cluster's: it is
@@ -134,7 +168,7 @@ func (s *Snapshot) firstDeployed(from *manifest.Object, objects []*manifest.Obje
 	if len(objects) == 0 {
 		return nil
 	}
-	return s.first.Get(firstKey{from.File, &objects[0]}, func() *manifest.Object {
+	return s.first.Get(firstKey{s.Viewpoint(from), &objects[0]}, func() *manifest.Object {
 		for _, o := range objects {
 			if slices.ContainsFunc(s.deployed(from, o.Kind), func(near *manifest.Object) bool { return near.Name == o.Name }) {
 				return o

@@ -59,7 +59,7 @@ func (s *Snapshot) Unread(p *workload.PodSet, c *Candidates) string {
 	if config := s.fargateProfile(p); config != nil {
 		return fmt.Sprintf("a Fargate profile of %s may select the pods, which then need no node", config)
 	}
-	return s.unread.Get(p.Object.File, func() string {
+	return s.unread.Get(s.Viewpoint(p.Object), func() string {
 		if sign := c.signOnNodes(); sign != "" {
 			return sign
 		}
@@ -70,7 +70,7 @@ func (s *Snapshot) Unread(p *workload.PodSet, c *Candidates) string {
 // Scaling returns the Nodes that an autoscaler adds to as pods need room, and
 // whose pools are not among c.
 func (s *Snapshot) Scaling(from *manifest.Object, c *Candidates) Set {
-	return s.scaling.Get(from.File, func() Set {
+	return s.scaling.Get(s.Viewpoint(from), func() Set {
 		undeclared := c.undeclared()
 		if s.firstDeployed(from, s.autoscalers()) != nil || undeclared.Meets(c.autoscaled()) {
 			return undeclared.Without(c.ControlPlane())
@@ -172,8 +172,8 @@ func (s *Snapshot) signInFiles(from *manifest.Object, c *Candidates) string {
 	return ""
 }
 
-func (s *Snapshot) findPoolTemplate() *manifest.File {
-	for _, f := range s.Files() {
+func findPoolTemplate(files []*manifest.File) *manifest.File {
+	for _, f := range files {
 		if f.Form == manifest.Template && templatedPool.MatchString(f.Text) {
 			return f
 		}
@@ -183,6 +183,6 @@ func (s *Snapshot) findPoolTemplate() *manifest.File {
 
 func (s *Snapshot) findAutoscalers() []*manifest.Object {
 	kinds := []manifest.Kind{workload.Deployment, {Name: "ConfigMap"}, {Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}, {Group: "argoproj.io", Name: "Application"}}
-	found := s.Where(func(o *manifest.Object) bool { return o.MayMention("cluster-autoscaler") || o.MayMention("karpenter") }, kinds...)
+	found := s.All(kinds...)
 	return slices.DeleteFunc(found, func(o *manifest.Object) bool { return !autoscalerObjects.MatchString(o.Name) })
 }

@@ -55,6 +55,12 @@ type File struct {
 	Settings bool
 	// Builds are the outermost kustomizations that include the file, sorted.
 	Builds []string
+	// Clusters are the known ones that get the file, or that it alone describes, sorted.
+	Clusters []string
+	// Rendered marks a source whose objects are checked as some tool renders them, and not as they stand.
+	Rendered bool
+	// Home is set where the file stands for the source of rendered objects. It lies where their cluster is declared.
+	Home *File
 
 	// Form is set by Read, unless it is already known to be Template.
 	Form Form

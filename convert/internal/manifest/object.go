@@ -47,9 +47,8 @@ type Object struct {
 	doc     *document
 	path    Path // from the document's root
 	wrapped []*Object
-	// isStandIn means that Root does not come from the document's text.
-	isStandIn bool
-	recipe    *recipe // of a stand-in that starts as an outline
+	// isRendered means that Root does not come from a document's text.
+	isRendered bool
 }
 
 func (o *Object) bind(n *Node, path Path, t typeMeta) {
@@ -73,9 +72,7 @@ func Load(objects []*Object) []*Object {
 
 // Load parses o if it is still an outline.
 func (o *Object) Load() {
-	if o.recipe != nil {
-		o.recipe.done.Do(o.followRecipe)
-	} else if d := o.doc; d != nil && !o.isStandIn && d.outlined.kind != "" {
+	if d := o.doc; o.startsAsOutline() {
 		d.loaded.Do(func() {
 			d.root, _ = d.parse(d.text) // outline takes only text that parses
 			o.Input = d.root
@@ -85,24 +82,20 @@ func (o *Object) Load() {
 }
 
 func (o *Object) startsAsOutline() bool {
-	return o.recipe != nil || !o.isStandIn && o.doc.outlined.kind != ""
+	return !o.isRendered && o.doc != nil && o.doc.outlined.kind != ""
 }
 
-// MayHold is false if no key or value of o passes test. For an outline it gives
-// test whole texts, so what passes must also pass as a part of a longer text.
+// Mentions is MayHold for a key or value that has one of words.
+func (o *Object) Mentions(words ...string) bool { return o.MayHold(Words(words).AreIn) }
+
+// MayHold is false if no key or value of o passes test, which looks for words
+// without blanks. Only an escape can keep such a word out of the text of an
+// outline, so one with none is not parsed.
 func (o *Object) MayHold(test func(text string) bool) bool {
-	switch {
-	case o.recipe != nil:
-		return test(o.recipe.Text) || slices.ContainsFunc(o.recipe.Parts, func(part *Object) bool { return part.MayHold(test) })
-	case o.startsAsOutline():
-		return test(o.doc.text)
+	if o.startsAsOutline() {
+		return test(o.doc.text) || strings.Contains(o.doc.text, `\`)
 	}
 	return test(o.APIVersion) || test(o.Kind.Name) || o.Root.MayHold(test) // an item may have its type from its List
-}
-
-// MayMention is false for an outline that does not hold word, which saves loading it.
-func (o *Object) MayMention(word string) bool {
-	return !o.startsAsOutline() || o.MayHold(Words{word}.AreIn)
 }
 
 // IsDocument is false for an item of a List, and for a wrapped object.
@@ -111,7 +104,7 @@ func (o *Object) IsDocument() bool { return len(o.path) == 0 }
 // FirstLine returns a line of the input that is not after the object's start,
 // nor before the end of the object before it. It works on an outline.
 func (o *Object) FirstLine() int {
-	if o.IsDocument() {
+	if o.IsDocument() && o.doc != nil {
 		return o.doc.line
 	}
 	return o.Input.Line()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // A difference is a path at which an object is not as wanted. A nil value is absent.
@@ -27,7 +28,7 @@ func (r *Repo) same(got, want *manifest.Node) bool {
 // differences compares two objects. Empty annotations mean nothing, and neither
 // do nulls and empty maps in the spec of a kind for which a rule says so.
 func (c comparison) differences(got, want *manifest.Node) (all []difference) {
-	lax := c.rules.emptyIsUnset(kindOf(want))
+	lax := c.rules.emptyIsUnset(trace.KindOf(want))
 	var compare func(got, want *manifest.Node, at manifest.Path, whole bool)
 	compare = func(got, want *manifest.Node, at manifest.Path, whole bool) {
 		isLax := lax && at.Under(manifest.Path{"spec"}) && !c.rules.neverEmpty(at) || slices.Equal(at, manifest.Path{"metadata", "annotations"})

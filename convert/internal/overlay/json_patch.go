@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // An operation is one item of a JSON 6902 patch.
@@ -45,30 +46,30 @@ func (r *Repo) run(state *manifest.Node, ops ...operation) *manifest.Node {
 	if len(ops) == 0 || state == nil {
 		return state
 	}
-	patched, _ := r.apply(manifest.NewNode(ops), state)
+	patched, _ := r.Apply(manifest.NewNode(ops), state)
 	return patched
 }
 
 // rewriteOperations plans a JSON patch, one operation at a time, so that it
 // takes state to the migration of its old result. It returns the patched
 // state, or nil if it found no way.
-func (w *rewriter) rewriteOperations(s step, state *manifest.Node) *manifest.Node {
-	p := s.patch
-	if _, err := w.apply(p.object.Input, s.before); err != nil {
+func (w *rewriter) rewriteOperations(s trace.Step, state *manifest.Node) *manifest.Node {
+	p := s.Patch
+	if _, err := w.Apply(p.Object.Input, s.Before); err != nil {
 		return nil // the old build fails, and the proof says why
 	}
-	pl := slices.Clone(w.plans[p.object])
-	for _, item := range p.object.Input.Items()[len(pl):] {
+	pl := slices.Clone(w.plans[p.Object])
+	for _, item := range p.Object.Input.Items()[len(pl):] {
 		pl = append(pl, []operation{readOperation(item)})
 	}
-	old, before := s.before, w.migrate(s.before, s.peers)
+	old, before := s.Before, w.migrate(s.Before, s.Peers)
 	first := 0 // of the operations since the last state that could be migrated
-	for i, item := range p.object.Input.Items() {
+	for i, item := range p.Object.Input.Items() {
 		op := readOperation(item)
 		if old = w.run(old, op); old == nil {
 			return nil
 		}
-		after := w.migrate(old, s.peers)
+		after := w.migrate(old, s.Peers)
 		if after.failed() {
 			continue
 		}
@@ -80,7 +81,7 @@ func (w *rewriter) rewriteOperations(s step, state *manifest.Node) *manifest.Nod
 				return nil
 			}
 			pl[i], next = t.ops, t.state
-			w.plans[p.object] = pl
+			w.plans[p.Object] = pl
 			w.mark(p)
 		}
 		state, before, first = next, after, i+1
@@ -104,7 +105,7 @@ func (t *translator) emit(op operation) {
 
 func (t *translator) translate(op operation) {
 	want := t.after.result()
-	path := toPath(op.Path, t.before.object.Input)
+	path := trace.ToPath(op.Path, t.before.object.Input)
 	to := follow(path, t.after.object.Edits)
 	if op.Op == "remove" {
 		to = follow(path, t.before.object.Edits)
@@ -112,9 +113,9 @@ func (t *translator) translate(op operation) {
 
 	// Best is the same operation at the value's new place.
 	moved := op
-	moved.Path = toPointer(to)
+	moved.Path = trace.ToPointer(to)
 	if op.From != "" {
-		moved.From = toPointer(follow(toPath(op.From, t.before.object.Input), t.before.object.Edits))
+		moved.From = trace.ToPointer(follow(trace.ToPath(op.From, t.before.object.Input), t.before.object.Edits))
 	}
 	if op.Op == "test" {
 		moved.Value = want.Get(to...)
@@ -142,7 +143,7 @@ func (t *translator) translate(op operation) {
 	c := comparison{rules: t.rules, whole: func(path manifest.Path) bool { return t.after.wrote(path) || t.before.wrote(path) }, intoLists: true}
 	for _, d := range c.differences(t.state, want) {
 		if d.want == nil {
-			t.emit(operation{Op: "remove", Path: toPointer(d.path)})
+			t.emit(operation{Op: "remove", Path: trace.ToPointer(d.path)})
 		} else {
 			t.put(d.path, d.want)
 		}
@@ -170,7 +171,7 @@ func putOperation(state *manifest.Node, path manifest.Path, value *manifest.Node
 	for len(at) > 1 && !state.Get(at.Parent()...).IsSet() {
 		at = at.Parent()
 	}
-	op := operation{Op: "add", Path: toPointer(at), Value: nest(path[len(at):], value)}
+	op := operation{Op: "add", Path: trace.ToPointer(at), Value: nest(path[len(at):], value)}
 	if state.Get(at...) != nil && (verb == "replace" || state.Get(at.Parent()...).IsList()) {
 		op.Op = "replace"
 	}

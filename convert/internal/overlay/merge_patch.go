@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 const directive = "$patch"
@@ -12,9 +13,9 @@ var specPath = manifest.Path{"spec"}
 
 // rewriteMerge makes a strategic-merge patch take state to the result of after.
 // It returns the patched state, or nil if it found no way.
-func (w *rewriter) rewriteMerge(p *patch, state *manifest.Node, before, after *migration) *manifest.Node {
+func (w *rewriter) rewriteMerge(p *trace.Patch, state *manifest.Node, before, after *migration) *manifest.Node {
 	want := after.result()
-	got, err := w.apply(p.object.Root, state)
+	got, err := w.Apply(p.Object.Root, state)
 	if err == nil && w.same(got, want) && !w.hasStaleNull(p, before) {
 		return got
 	}
@@ -24,7 +25,7 @@ func (w *rewriter) rewriteMerge(p *patch, state *manifest.Node, before, after *m
 	// One correction can uncover the need for another, as when a null gives way to a map.
 	c := comparison{rules: w.rules, whole: func(path manifest.Path) bool { return after.wrote(path) || before.wrote(path) }}
 	for range 5 {
-		if got, err = w.apply(p.object.Root, state); err != nil || got == nil {
+		if got, err = w.Apply(p.Object.Root, state); err != nil || got == nil {
 			return nil
 		}
 		differences := c.differences(got, want)
@@ -32,7 +33,7 @@ func (w *rewriter) rewriteMerge(p *patch, state *manifest.Node, before, after *m
 			return got
 		}
 		for _, d := range differences {
-			if !w.edit(p, correct(p.object, state, d)...) {
+			if !w.edit(p, correct(p.Object, state, d)...) {
 				return nil
 			}
 		}
@@ -41,8 +42,8 @@ func (w *rewriter) rewriteMerge(p *patch, state *manifest.Node, before, after *m
 }
 
 // hasStaleNull reports whether the patch deletes a value that has moved.
-func (w *rewriter) hasStaleNull(p *patch, before *migration) bool {
-	return slices.ContainsFunc(nulls(p.object.Root), func(path manifest.Path) bool {
+func (w *rewriter) hasStaleNull(p *trace.Patch, before *migration) bool {
+	return slices.ContainsFunc(nulls(p.Object.Root), func(path manifest.Path) bool {
 		return before.object.Input.Get(path...) != nil && !slices.Equal(follow(path, before.object.Edits), path)
 	})
 }
@@ -53,8 +54,8 @@ func nulls(n *manifest.Node) []manifest.Path {
 
 // moveValues repeats in the patch the moves that the rules made in the whole
 // object, so that comments follow their values.
-func (w *rewriter) moveValues(p *patch, before, after *migration) bool {
-	o := p.object
+func (w *rewriter) moveValues(p *trace.Patch, before, after *migration) bool {
+	o := p.Object
 	deletions := nulls(o.Root)
 	var made []manifest.Edit
 	do := func(e manifest.Edit) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // A migration is what the rules make of one state of an object.
@@ -13,28 +14,15 @@ type migration struct {
 	findings []rule.Finding
 }
 
-// asFile makes a state editable. In block YAML each value has a line of its
-// own, so a finding's line tells its path before any edit.
-func asFile(state *manifest.Node) *manifest.File {
-	return &manifest.File{Name: "build.yaml", Path: "build.yaml", Data: []byte(manifest.YAML(state))}
-}
-
-// asObject makes an object of a value, which is as for manifest.NewNode.
-func asObject(value any) *manifest.Object {
-	f := asFile(manifest.NewNode(value))
-	manifest.Read(f)
-	return f.Objects()[0]
-}
-
-func (r *Repo) migrate(state *manifest.Node, peers []peer) *migration {
+func (r *Repo) migrate(state *manifest.Node, peers []trace.Peer) *migration {
 	if m := r.migrated[state]; m != nil && len(peers) == 0 {
 		return m
 	}
-	files := []*manifest.File{asFile(state)}
+	files := []*manifest.File{trace.AsFile(state)}
 	held := map[*manifest.File]bool{}
 	for _, p := range peers {
-		f := asFile(p.state)
-		files, held[f] = append(files, f), r.rules.Held(p.source)
+		f := trace.AsFile(p.State)
+		files, held[f] = append(files, f), r.rules.Held(p.Source)
 	}
 	manifest.Read(files...)
 	m := &migration{object: &manifest.Object{Root: state, Input: state}}

@@ -2,11 +2,15 @@ package overlay
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 const useFunction = "or run `berth fn` as a transformer of the overlay and leave the sources as they are"
@@ -15,17 +19,20 @@ const useFunction = "or run `berth fn` as a transformer of the overlay and leave
 // file, and checks that the new build is the migration of the old one.
 func Proof(r *Repo) rule.Rule {
 	return rule.Rule{
-		ID:      ruleID,
+		ID:      RuleID,
 		Doc:     "Prove with kustomize that each overlay keeps its meaning.",
 		Default: "proves",
 		Run: func(p *rule.Pass) {
-			disproven := map[*kustomization]bool{}
-			for _, k := range r.changedBuilds() {
+			builds, disproven := r.changedBuilds(), map[*trace.Kustomization]bool{}
+			manifest.Parallel(2*len(builds), func(i int) { r.build(builds[i/2], i%2 == 1) }) // the proofs then find them made
+			filledIn := r.filledIn()
+			for _, k := range builds {
 				// A deployer would only repeat the errors of its folder.
-				if k.deployment == nil || !disproven[k.deployment.base] {
-					disproven[k] = r.prove(p, k)
+				if !disproven[k.Base] {
+					disproven[k] = r.prove(p, k, filledIn[k])
 				}
 			}
+			r.checkUnreadable(p)
 			r.checkUnproven(p)
 		},
 	}
@@ -35,9 +42,9 @@ func Proof(r *Repo) rule.Rule {
 type proof struct {
 	*Repo
 	pass      *rule.Pass
-	k         *kustomization
-	resources map[objectKey]*resource // of the old sources, and the copies among the new
-	aliases   map[objectKey]*resource // the same, by the names that they have in the sources
+	k         *trace.Kustomization
+	resources map[trace.Key]*trace.Resource // of the old sources, and the copies among the new
+	aliases   map[trace.Key]*trace.Resource // the same, by the names that they have in the sources
 	ok        bool
 	// skipped is set if a difference was passed over, as the build lacks what its fix rests on.
 	skipped bool
@@ -45,67 +52,68 @@ type proof struct {
 	alone map[*manifest.Object][]*manifest.Object
 }
 
-// An objectKey names an object of a build.
-type objectKey struct{ group, kind, namespace, name string }
-
-func keyOf(n *manifest.Node) objectKey {
-	id := idOf(n)
-	return objectKey{id.Group, id.Kind, id.Namespace, id.Name}
+// build returns what kustomize makes of k. A file that a generator reads has its edits on
+// both sides: it becomes mere text, which migrating the old build would not touch.
+func (r *Repo) build(k *trace.Kustomization, side trace.Side) *render.Build {
+	return r.Build(render.Request{Kustomization: k, Side: side, EditedInputs: side == trace.Before})
 }
 
-func (res *resource) key() objectKey {
-	id := res.id()
-	return objectKey{id.Group, id.Kind, id.Namespace, id.Name}
+// filledIn returns the changed releases that have variables, by their builds before the fixes.
+func (r *Repo) filledIn() map[*trace.Kustomization][]*deploy.Release {
+	releases := map[*trace.Kustomization][]*deploy.Release{}
+	for _, rel := range r.After().Deployed {
+		if v := rel.Recipe.Variables; r.After().IsChanged(rel) && v != nil && !(v.IsEmpty() && v.Outer.IsEmpty()) {
+			k := rel.Before.Recipe.Kustomization
+			releases[k] = append(releases[k], rel)
+		}
+	}
+	return releases
 }
 
-func (r *Repo) prove(p *rule.Pass, k *kustomization) (disproven bool) {
-	pr := &proof{Repo: r, pass: p, k: k, resources: map[objectKey]*resource{}, aliases: map[objectKey]*resource{}, ok: true}
-	for _, side := range []side{newSide, oldSide} {
-		for _, res := range (tracer{Repo: r, side: side, kinds: r.rules.edited()}).trace(k, nil) {
-			if r.failed[res.source] && !r.rules.Held(res.source) {
+func (r *Repo) prove(p *rule.Pass, k *trace.Kustomization, filledIn []*deploy.Release) (disproven bool) {
+	pr := &proof{Repo: r, pass: p, k: k, resources: map[trace.Key]*trace.Resource{}, aliases: map[trace.Key]*trace.Resource{}, ok: true}
+	for _, side := range []trace.Side{trace.After, trace.Before} {
+		for _, res := range r.trace(k, side) {
+			if r.failed[res.Source] && !r.rules.Held(res.Source) {
 				return false // that error stops the run, or starts it over
 			}
-			pr.resources[res.key()] = res
+			pr.resources[res.Key()] = res
 		}
 	}
 
-	b := r.newBuilder(k)
-	oldBuild, err := b.build()
-	if err != nil && b.partial && !pr.hasReplacementFor(r.rules.edited()) {
-		b.bare = true
-		oldBuild, err = b.build()
-	}
-	if err != nil {
-		pr.giveUp(err)
+	before, after := r.build(k, trace.Before), r.build(k, trace.After)
+	switch {
+	case before.Err != nil:
+		pr.giveUp(before.Err.Error())
 		return false
+	case before.Bare && pr.hasReplacementFor(r.rules.edited()):
+		pr.giveUp("its replacements need a part that is left out")
+		return false
+	case after.Err != nil:
+		pr.failWhole(fmt.Sprintf("%s would no longer build: %v", k.Name, after.Err), "change what it names by hand, "+useFunction)
+	default:
+		pr.checkNameUses(after.Objects)
+		pr.compare(pr.withSourceNames(before.Objects), pr.withSourceNames(after.Objects))
+		for _, rel := range filledIn {
+			if pr.ok {
+				pr.compareFilledIn(rel)
+			}
+		}
 	}
-	b.side, b.edited = newSide, true
-	if newBuild, err := b.build(); err != nil {
-		pr.failWhole(fmt.Sprintf("%s would no longer build: %s", k.name, pr.brief(err)), "change what it names by hand, "+useFunction)
-	} else {
-		pr.checkNameUses(newBuild)
-		oldBuild, newBuild = pr.withSourceNames(oldBuild), pr.withSourceNames(newBuild)
-		pr.compare(oldBuild, newBuild)
-		pr.compareFilledIn(oldBuild, newBuild)
-		pr.checkVars()
-	}
-	k.walk(func(k *kustomization) {
-		for _, o := range k.leftOut {
+	for _, k := range k.Parts() {
+		for _, o := range k.LeftOut {
 			p.Report(rule.Finding{
-				Severity: rule.Warning, File: k.object.File, Line: k.object.Line(o.at),
-				Message: "the proof leaves out " + o.what + ": berth fetches and runs nothing",
+				Severity: rule.Warning, File: k.Object.File, Line: k.Object.Line(o.At),
+				Message: "the proof leaves out " + o.What + ": berth fetches and runs nothing",
 				Advice:  "check that it neither holds nor changes a migrated object",
 			})
 		}
-	})
-	if pr.skipped && k.deployment != nil {
-		// No outer build has both these patches and what the fix rests on.
-		for _, e := range k.deployment.allEntries() {
-			k.doubt(e, k.name+" does not deploy all that the fix rests on")
-		}
 	}
-	comparedWhole := !pr.skipped && !b.partial
-	if pr.ok && comparedWhole && k.hasPatchesOfItsOwn() {
+	if pr.skipped && k.Overlay != nil {
+		// No outer build has both these patches and what the fix rests on.
+		r.doubts = append(r.doubts, doubtsIn(k, ownEntries(k), k.Name+" does not deploy all that the fix rests on")...)
+	}
+	if comparedWhole := !pr.skipped && !k.IsPartial(); pr.ok && comparedWhole && hasPatchesOfItsOwn(k) {
 		r.Proven++
 	}
 	return !pr.ok
@@ -113,102 +121,91 @@ func (r *Repo) prove(p *rule.Pass, k *kustomization) (disproven bool) {
 
 // hasPatchesOfItsOwn is false for a deployer that only sets a namespace, names
 // or variables. Its build is checked too, but counts as that of its folder.
-func (k *kustomization) hasPatchesOfItsOwn() bool {
-	return k.deployment == nil || k.deployment.hasPatches()
-}
+func hasPatchesOfItsOwn(k *trace.Kustomization) bool { return k.Overlay == nil || hasPatches(k) }
 
 // giveUp reports a build that fails even before the migration.
-func (pr *proof) giveUp(err error) {
-	if !pr.k.hasPatchesOfItsOwn() {
+func (pr *proof) giveUp(cause string) {
+	if !hasPatchesOfItsOwn(pr.k) {
 		return
 	}
-	pr.pass.Report(pr.k.place(rule.Finding{
+	pr.pass.Report(pr.place(pr.k, rule.Finding{
 		Severity: rule.Warning,
-		Message:  fmt.Sprintf("%s is not proven, as it does not build even before the migration: %s", pr.k.name, pr.brief(err)),
+		Message:  fmt.Sprintf("%s is not proven, as it does not build even before the migration: %s", pr.k.Name, cause),
 		Advice:   "compare its builds yourself, or mend it and run berth again",
 	}))
-	var entries []*entry
-	if pr.k.deployment != nil {
-		entries = pr.k.deployment.allEntries()
-	} else {
-		pr.k.walk(func(inner *kustomization) { entries = append(entries, inner.entries...) })
+	var entries []*trace.Entry
+	for _, inner := range pr.k.Parts() {
+		entries = append(entries, inner.Entries...)
 	}
-	for _, e := range entries {
-		pr.k.doubt(e, "its kustomization does not build")
+	if pr.k.Overlay != nil {
+		entries = ownEntries(pr.k)
 	}
+	pr.doubts = append(pr.doubts, doubtsIn(pr.k, entries, "its kustomization does not build")...)
 }
 
-func (pr *proof) hasReplacementFor(kinds rule.Kinds) (found bool) {
-	pr.k.walk(func(k *kustomization) {
-		for _, item := range field(k.object.Root, "replacements").Items() {
+func (pr *proof) hasReplacementFor(kinds rule.Kinds) bool {
+	return pr.k.Has(func(k *trace.Kustomization) bool {
+		return slices.ContainsFunc(trace.Field(k.Object.Root, "replacements").Items(), func(item *manifest.Node) bool {
 			text := item.JSON()
-			if name := pr.localFile(k, field(item, "path").Text()); name != "" {
-				text, _ = pr.disk.bytes(name) // if it cannot be read, it replaces nothing
+			if name := pr.LocalFile(k, trace.Field(item, "path").Text()); name != "" {
+				text, _ = pr.Bytes(name) // if it cannot be read, it replaces nothing
 			}
-			found = found || kinds.IsAny() || slices.ContainsFunc(kinds, func(kind manifest.Kind) bool { return strings.Contains(string(text), kind.Name) })
-		}
+			return kinds.IsAny() || slices.ContainsFunc(kinds, func(kind manifest.Kind) bool { return strings.Contains(string(text), kind.Name) })
+		})
 	})
-	return found
 }
 
-// brief keeps the cause from one of kustomize's nested errors. The rest may quote a whole object.
-func (pr *proof) brief(err error) string {
-	text, _, _ := strings.Cut(err.Error(), "\n")
-	if i := strings.LastIndex(text, "': "); i >= 0 && strings.HasPrefix(text, "accumulating") {
-		text = strings.TrimSuffix(text[i+3:], `"`)
+// checkUnreadable warns of what cannot be read, and may be an overlay of a changed file.
+func (r *Repo) checkUnreadable(p *rule.Pass) {
+	warn := func(name string) {
+		p.Report(rule.Finding{
+			Severity: rule.Warning, File: &manifest.File{Name: r.Name(name)}, Line: 1,
+			Message: "this cannot be read, and may build on a changed file, so it is not proven", Advice: "mend it and run berth again",
+		})
 	}
-	text = strings.ReplaceAll(text, `\"`, `"`)
-	if i := strings.IndexByte(text, '{'); i >= 0 {
-		text = text[:i] + "..."
+	if !slices.ContainsFunc(r.Given, func(k *trace.Kustomization) bool { return k.Reaches(r.IsChanged) }) {
+		return
 	}
-	return strings.ReplaceAll(text, toKustomize(pr.k.dir), pr.disk.name(pr.k.dir))
+	for _, dir := range r.Closed() {
+		warn(dir)
+	}
+	for _, name := range r.Unreadable {
+		data, err := r.Bytes(name)
+		namesChange := func(word string) bool {
+			ref := r.Join(path.Dir(name), strings.Trim(word, `[],"'`))
+			return r.IsChanged(ref) || ref != path.Dir(name) && r.At(ref).Reaches(r.IsChanged)
+		}
+		if !r.IsGiven(name) && (err != nil || slices.ContainsFunc(strings.Fields(string(data)), namesChange)) {
+			warn(name)
+		}
+	}
 }
 
 // fail reports an error in the overlay that holds back the source of res.
-func (pr *proof) fail(res *resource, f rule.Finding) {
+func (pr *proof) fail(res *trace.Resource, f rule.Finding) {
 	if res == nil {
 		pr.failWhole(f.Message, f.Advice)
 		return
 	}
 	pr.ok, pr.Disproven = false, true
-	f.Severity, f.Rule, f.Fix, f.Object = rule.Error, ruleID, nil, res.source
+	f.Severity, f.Rule, f.Fix, f.Object = rule.Error, RuleID, nil, res.Source
 	pr.report(f)
 }
 
 func (pr *proof) report(f rule.Finding) {
-	if d := pr.k.deployment; d != nil && d.isFlux() {
+	if rel := pr.releases[pr.k]; rel != nil && rel.Deployer.IsFlux() {
 		f.Advice = strings.Replace(f.Advice, ", "+useFunction, "", 1) // Flux runs no functions
 	}
-	pr.pass.Report(pr.k.place(f))
+	pr.pass.Report(pr.place(pr.k, f))
 }
 
 // failWhole reports an error that cannot be pinned on one object.
 func (pr *proof) failWhole(message, advice string) {
 	pr.ok, pr.Disproven = false, true
 	for _, res := range pr.resources {
-		if res.isChanged() {
-			pr.Suspects = append(pr.Suspects, res.source)
+		if res.IsChanged() {
+			pr.Suspects = append(pr.Suspects, res.Source)
 		}
 	}
 	pr.report(rule.Finding{Severity: rule.Error, Message: message, Advice: advice})
-}
-
-// checkVars catches a $(VAR) that a fix has moved: kustomize fills it in only
-// at the paths that it is told of, and the proof's builds do not fill it in at all.
-func (pr *proof) checkVars() {
-	pr.k.walk(func(k *kustomization) {
-		for _, v := range field(k.object.Root, "vars").Items() {
-			use := "$(" + field(v, "name").Text() + ")"
-			for _, res := range pr.resources {
-				for _, e := range res.source.Edits {
-					if e.Op == manifest.OpMove && strings.Contains(string(res.source.Get(e.Path).JSON()), use) {
-						pr.fail(res, rule.Finding{
-							At: e.Path, Message: fmt.Sprintf("%s moves to %s, where %s may not fill it in", use, e.Path, pr.k.name),
-							Advice: "migrate this value by hand, together with the varReference or a replacement for it",
-						})
-					}
-				}
-			}
-		}
-	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // excuses reports whether a difference in res is only due to what the build
@@ -14,15 +15,15 @@ import (
 //
 // The test is whether the rules, given only the sources of this build, would
 // have edited or copied res differently. If not, its fix rests on nothing outside.
-func (pr *proof) excuses(res *resource) bool {
-	if res == nil || !pr.k.included && pr.k.deployment == nil {
+func (pr *proof) excuses(res *trace.Resource) bool {
+	if res == nil || !pr.k.Included && pr.k.Overlay == nil {
 		return false
 	}
 	if pr.alone == nil {
 		pr.migrateAlone()
 	}
-	alone := pr.alone[original(res.source)]
-	excused := slices.ContainsFunc(withCopies(res.source), func(made *manifest.Object) bool {
+	alone := pr.alone[original(res.Source)]
+	excused := slices.ContainsFunc(withCopies(res.Source), func(made *manifest.Object) bool {
 		return !slices.ContainsFunc(alone, func(o *manifest.Object) bool { return o.Root.Equal(made.Root) })
 	})
 	pr.skipped = pr.skipped || excused
@@ -30,20 +31,20 @@ func (pr *proof) excuses(res *resource) bool {
 }
 
 // checkCopy holds a copy that the build gains to what the patches do to its original.
-func (pr *proof) checkCopy(made *resource) {
+func (pr *proof) checkCopy(made *trace.Resource) {
 	for _, res := range pr.resources {
-		if res.source != made.source.Source || res.state == nil {
+		if res.Source != made.Source.Source || res.State == nil {
 			continue
 		}
-		for _, patched := range (comparison{}).differences(res.source.Input, res.state) {
-			d := difference{patched.path, made.state.Get(patched.path...), patched.want}
+		for _, patched := range (comparison{}).differences(res.Source.Input, res.State) {
+			d := difference{patched.path, made.State.Get(patched.path...), patched.want}
 			if d.got.Equal(d.want) || slices.Equal(d.path, manifest.Path{"metadata", "name"}) {
 				continue
 			}
 			pr.fail(made, rule.Finding{
-				At: d.path, Advice: cure(made.source, made, d, made.state),
+				At: d.path, Advice: cure(made.Source, made, d, made.State),
 				Message: fmt.Sprintf("%s builds %s with %s as %s, but would build its copy %s with that as %s",
-					pr.k.name, res.source, d.path, show(d.want, d.path), made.source.Name, show(d.got, d.path)),
+					pr.k.Name, res.Source, d.path, show(d.want, d.path), made.Source.Name, show(d.got, d.path)),
 			})
 		}
 	}
@@ -53,18 +54,17 @@ func (pr *proof) checkCopy(made *resource) {
 // and of its copies when they see no other build.
 func (pr *proof) migrateAlone() {
 	var files []*manifest.File
-	resources := map[*manifest.File]*resource{}
+	resources := map[*manifest.File]*trace.Resource{}
 	pr.alone = map[*manifest.Object][]*manifest.Object{}
-	for _, res := range (tracer{Repo: pr.Repo, side: oldSide}).trace(pr.k, nil) {
-		if _, seen := pr.alone[res.source]; !seen {
-			f := asFile(res.source.Input)
-			files, resources[f], pr.alone[res.source] = append(files, f), res, nil
+	for _, res := range (trace.Tracer{Graph: pr.Graph, Side: trace.Before}).Trace(pr.k) {
+		if _, seen := pr.alone[res.Source]; !seen {
+			f := editable(res.Source.Input)
+			files, resources[f], pr.alone[res.Source] = append(files, f), res, nil
 		}
 	}
-	manifest.Read(files...)
 	pr.rules.Migrate(files, func(o *manifest.Object) bool { return pr.isLeftAlone(resources[o.File]) })
 	for f, res := range resources {
-		pr.alone[res.source] = f.Objects()
+		pr.alone[res.Source] = f.Objects()
 	}
 }
 

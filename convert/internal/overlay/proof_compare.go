@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // compare migrates the old build and reports where the new one differs from that.
@@ -15,7 +17,7 @@ func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 	migrated, findings := pr.migrateBuild(oldBuild)
 	for _, f := range findings {
 		if isError(f) && f.Object != nil && !pr.isFrozenInBuild(f.Object) && !pr.excuses(pr.resourceOf(f.Object)) {
-			f.Message = fmt.Sprintf("as %s builds it, %s", pr.k.name, f.Message)
+			f.Message = fmt.Sprintf("as %s builds it, %s", pr.k.Name, f.Message)
 			pr.fail(pr.resourceOf(f.Object), f)
 		}
 	}
@@ -23,16 +25,16 @@ func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 		return
 	}
 
-	built := map[objectKey]*manifest.Node{}
+	built := map[trace.Key]*manifest.Node{}
 	for _, n := range newBuild {
-		built[keyOf(n)] = n
+		built[trace.KeyOf(n)] = n
 	}
 	for _, want := range migrated {
-		pr.compareObject(want, built[keyOf(want.Root)])
-		delete(built, keyOf(want.Root))
+		pr.compareObject(want, built[trace.KeyOf(want.Root)])
+		delete(built, trace.KeyOf(want.Root))
 	}
 	for _, n := range newBuild {
-		if built[keyOf(n)] == nil {
+		if built[trace.KeyOf(n)] == nil {
 			continue
 		}
 		if res := pr.lookUp(n); pr.excuses(res) {
@@ -40,11 +42,11 @@ func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 			continue
 		}
 		advice := "make the change by hand, " + useFunction
-		if c := pr.rules.copiesOf(kindOf(n)); c != nil {
+		if c := pr.rules.copiesOf(trace.KindOf(n)); c != nil {
 			advice = fmt.Sprintf("%s, or move the %s into the overlays that need the copies, %s", c.Advice, c.Noun, useFunction)
 		}
 		pr.fail(pr.lookUp(n), rule.Finding{
-			Message: fmt.Sprintf("%s would gain %s %s, which migrating its old build does not give", pr.k.name, keyOf(n).kind, keyOf(n).name),
+			Message: fmt.Sprintf("%s would gain %s %s, which migrating its old build does not give", pr.k.Name, trace.KeyOf(n).Kind, trace.KeyOf(n).Name),
 			Advice:  advice,
 		})
 	}
@@ -52,10 +54,7 @@ func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
 
 func (pr *proof) migrateBuild(build []*manifest.Node) (migrated []*manifest.Object, findings []rule.Finding) {
 	files := make([]*manifest.File, len(build))
-	for i, n := range build {
-		files[i] = asFile(n)
-	}
-	manifest.Read(files...)
+	manifest.Parallel(len(build), func(i int) { files[i] = editable(build[i]) })
 	findings = pr.rules.Migrate(files, pr.isFrozenInBuild)
 	for _, f := range files {
 		migrated = append(migrated, f.Objects()...)
@@ -73,29 +72,28 @@ func (pr *proof) differences(got *manifest.Node, want *manifest.Object) []differ
 // compareFilledIn catches a fix that holds for a ${VARIABLE} but not for its
 // value. Both builds are migrated, as the value may allow fixes that the
 // sources do not.
-func (pr *proof) compareFilledIn(oldBuild, newBuild []*manifest.Node) {
-	fill := func(build []*manifest.Node) (filled []*manifest.Node) {
-		for _, n := range build {
-			filled = append(filled, pr.k.deployment.fill(n))
+func (pr *proof) compareFilledIn(rel *deploy.Release) {
+	bySource := map[*manifest.Object]*trace.Resource{}
+	for _, res := range pr.resources {
+		bySource[res.Source] = res
+	}
+	values := func(rel *deploy.Release) (build []*manifest.Node) {
+		pr.Render(&rel.Release)
+		for _, o := range rel.Objects {
+			build, pr.aliases[trace.KeyOf(o.Root)] = append(build, manifest.NewNode(o.Root)), bySource[rel.Source(o)]
 		}
-		return filled
+		return build
 	}
-	filled := fill(newBuild)
-	if !pr.ok || slices.Equal(filled, newBuild) {
-		return
-	}
-	for i, n := range filled {
-		pr.aliases[keyOf(n)] = pr.lookUp(newBuild[i])
-	}
-	built := map[objectKey]*manifest.Node{}
+	old, filled := values(rel.Before), values(rel)
+	built := map[trace.Key]*manifest.Node{}
 	after, _ := pr.migrateBuild(filled)
 	for _, o := range after {
-		built[keyOf(o.Root)] = o.Root
+		built[trace.KeyOf(o.Root)] = o.Root
 	}
-	before, _ := pr.migrateBuild(fill(oldBuild))
+	before, _ := pr.migrateBuild(old)
 	for _, want := range before {
-		got, res := built[keyOf(want.Root)], pr.resourceOf(want)
-		if got == nil || res == nil || !res.isChanged() {
+		got, res := built[trace.KeyOf(want.Root)], pr.resourceOf(want)
+		if got == nil || res == nil || !res.IsChanged() {
 			continue
 		}
 		for _, d := range pr.differences(got, want) {
@@ -112,14 +110,14 @@ func (pr *proof) compareFilledIn(oldBuild, newBuild []*manifest.Node) {
 
 func (pr *proof) describe(want *manifest.Object, d difference) string {
 	return fmt.Sprintf("%s would build %s with %s as %s, but migrating its old build gives %s",
-		pr.k.name, want, d.path, show(d.got, d.path), show(d.want, d.path))
+		pr.k.Name, want, d.path, show(d.got, d.path), show(d.want, d.path))
 }
 
-func (pr *proof) lookUp(n *manifest.Node) *resource {
-	return cmp.Or(pr.aliases[keyOf(n)], pr.resources[keyOf(n)])
+func (pr *proof) lookUp(n *manifest.Node) *trace.Resource {
+	return cmp.Or(pr.aliases[trace.KeyOf(n)], pr.resources[trace.KeyOf(n)])
 }
 
-func (pr *proof) resourceOf(o *manifest.Object) *resource {
+func (pr *proof) resourceOf(o *manifest.Object) *trace.Resource {
 	o = o.Outermost()
 	if res := pr.lookUp(o.Root); res != nil || o.Source == nil {
 		return res
@@ -129,16 +127,16 @@ func (pr *proof) resourceOf(o *manifest.Object) *resource {
 
 // isLeftAlone reports whether the run has no business with a resource: it is
 // held back, or a part of it was not given and no other part has changed.
-func (pr *proof) isLeftAlone(res *resource) bool {
+func (pr *proof) isLeftAlone(res *trace.Resource) bool {
 	if res == nil {
 		return false
 	}
-	if pr.rules.Held(res.source) || res.source.Encrypted() {
+	if pr.rules.Held(res.Source) || res.Source.Encrypted() {
 		return true
 	}
-	outside := res.source.File.Role != manifest.Subject ||
-		slices.ContainsFunc(res.steps, func(s step) bool { return s.patch.home().Role != manifest.Subject })
-	return outside && !res.isChanged() && len(withCopies(res.source)) == 1
+	outside := res.Source.File.Role != manifest.Subject ||
+		slices.ContainsFunc(res.Steps, func(s trace.Step) bool { return s.Patch.Home().Role != manifest.Subject })
+	return outside && !res.IsChanged() && len(withCopies(res.Source)) == 1
 }
 
 func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
@@ -152,13 +150,13 @@ func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 		if copies := pr.rules.copiesOf(want.Kind); copies != nil {
 			advice = copies.Advice + ", or " + advice
 		}
-		pr.fail(res, rule.Finding{Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.name, want), Advice: advice})
+		pr.fail(res, rule.Finding{Message: fmt.Sprintf("%s would lack %s, which migrating its old build gives", pr.k.Name, want), Advice: advice})
 		return
 	}
 	for _, d := range differences {
 		advice := cure(want, res, d, got)
 		if want.Source == nil && pr.writesAfterPatches() && (want.Written(d.path) || follow(d.path, want.Edits).String() != d.path.String()) {
-			advice = "berth migrates patches, but not replacements or transformers: if one writes this setting, " +
+			advice = "berth migrates patches, but not replacements, vars or transformers: if one writes this setting, " +
 				"turn it into a patch or migrate it by hand, " + useFunction
 		}
 		pr.fail(res, rule.Finding{At: d.path, Message: pr.describe(want, d), Advice: advice})
@@ -166,27 +164,45 @@ func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 }
 
 func (pr *proof) writesAfterPatches() bool {
-	return pr.k.has(func(k *kustomization) bool {
-		return !field(k.object.Root, "replacements").IsEmpty() || len(k.plugins) > 0
+	return pr.k.Has(func(k *trace.Kustomization) bool {
+		return !trace.Field(k.Object.Root, "replacements").IsEmpty() || !trace.Field(k.Object.Root, "vars").IsEmpty() || len(k.Plugins) > 0
 	})
 }
 
 // cure offers a patch that removes a difference.
-func cure(want *manifest.Object, res *resource, d difference, got *manifest.Node) string {
+func cure(want *manifest.Object, res *trace.Resource, d difference, got *manifest.Node) string {
 	if show(d.want, d.path) != manifest.Inline(d.want) && d.want != nil {
 		return "set that field with a patch in the overlay, " + useFunction
 	}
-	op := operation{Op: "remove", Path: toPointer(d.path)}
+	op := operation{Op: "remove", Path: trace.ToPointer(d.path)}
 	if d.want != nil {
 		op = putOperation(got, d.path, d.want, "add")
 	}
 	name := want.Name
 	if res != nil && want.Source == nil {
-		name = res.source.Name
+		name = res.Source.Name
 	}
 	entry := manifest.Map{
 		{Key: "target", Value: manifest.Map{{Key: "kind", Value: want.Kind.Name}, {Key: "name", Value: name}}},
 		{Key: "patch", Value: string(manifest.NewNode([]operation{op}).JSON())},
 	}
 	return "add this to the overlay's patches, " + useFunction + ":\n" + strings.TrimSuffix(manifest.YAML([]manifest.Map{entry}), "\n")
+}
+
+// editable returns a file with a built object for the rules to edit. No rule edits a CRD, which is too large to print for nothing.
+func editable(n *manifest.Node) *manifest.File {
+	if trace.KindOf(n) == rule.CRD {
+		f := &manifest.File{Name: "build.yaml", Path: "build.yaml"}
+		f.AddRendered(n, nil, 1)
+		return f
+	}
+	f := trace.AsFile(n)
+	manifest.Read(f)
+	return f
+}
+
+// isDeployerPatch reports whether a path of an object lies in a patch that it
+// applies. Rewriting that is no change of meaning: its own build is proven.
+func isDeployerPatch(kind manifest.Kind, at manifest.Path) bool {
+	return deploy.IsDeployer(kind) && slices.Contains(at, "patches")
 }

@@ -1,25 +1,23 @@
-// Package overlay keeps kustomize builds meaning what they meant. It rewrites
-// the patches of the objects that the rules changed, and proves the result
-// with kustomize itself. What Flux or Argo CD makes of a folder is a build too.
+// Package overlay keeps builds meaning what they meant. It rewrites the patches
+// of the objects that the rules changed, and proves the result with kustomize
+// itself. What Flux or Argo CD makes of a folder is a build too.
 package overlay
 
 import (
-	"io/fs"
-	"maps"
-	"path"
 	"slices"
-	"sync"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
-const ruleID = "overlays"
+// RuleID is that of the findings about builds.
+const RuleID = "overlays"
 
-// A Repo is the kustomizations around the given files.
+// A Repo is a repository whose sources the rules are changing.
 type Repo struct {
+	*deploy.Repo
 	// Proven counts the builds that the rule has proven.
 	Proven int
 	// Disproven is set once a build has been found to lose its meaning.
@@ -27,158 +25,92 @@ type Repo struct {
 	// Suspects are the changed objects of the builds with an error that names no object.
 	Suspects []*manifest.Object
 
-	disk     *disk
-	searched []string // innermost first
 	rules    Rules
-	byDir    map[string]*kustomization
-	all      []*kustomization // that reach a given file, sorted
-	strays   []*kustomization // the others
-	refusals []rule.Finding   // of given patches that pass a limit
 	migrated map[*manifest.Node]*migration
 	failed   map[*manifest.Object]bool // sources with an error, whose builds need no second one
+	doubts   []doubt                   // that the proofs have left
 
-	deployments   []*deployment
-	deployed      []*kustomization // their builds that reach a given file
-	starts        []start
-	deployerFiles []*manifest.File          // that mention Flux or Argo CD
-	surveyed      map[*manifest.Object]bool // the deployers behind deployments, and their patches
-
-	shared
+	// altered are the builds of deployers that read a given file and need a proof of
+	// their own. Several clusters may share one, and releases has the first.
+	altered  []*trace.Kustomization
+	releases map[*trace.Kustomization]*deploy.Release
 }
 
-// shared is what is worked out once for all builds. It is safe for concurrent use.
-type shared struct {
-	outermost    func() (builds []*kustomization, uses map[*manifest.File]int)
-	built        rule.Memo[*kustomization, []built]
-	selectors    rule.Memo[string, func(*resource) bool] // by the target's JSON
-	applied      rule.Memo[patching, outcome]
-	appliedTexts rule.Memo[[2]string, outcome]        // by the JSON of patch and state
-	waitable     rule.Memo[*manifest.Object, bool]    // of each patch
-	linesToFill  rule.Memo[*manifest.Object, string]  // of each source and patch
-	reread       rule.Memo[[2]string, *manifest.Node] // by a text before and after it is filled in
-	traceTheRest sync.Once
-}
-
-// Load finds the kustomizations among files and in the roots of fsys. It marks
-// each file with its builds, and the patches as such.
-func Load(files []*manifest.File, fsys fs.FS, roots []string, rules Rules) *Repo {
-	if fsys == nil {
-		roots = nil
-	}
+// New must be called before any fix is made.
+func New(repo *deploy.Repo, rules Rules) *Repo {
 	r := &Repo{
-		disk: newDisk(files, fsys), rules: rules, byDir: map[string]*kustomization{},
-		migrated: map[*manifest.Node]*migration{}, failed: map[*manifest.Object]bool{},
-		surveyed: map[*manifest.Object]bool{},
+		Repo: repo, rules: rules, migrated: map[*manifest.Node]*migration{}, failed: map[*manifest.Object]bool{},
+		releases: map[*trace.Kustomization]*deploy.Release{},
 	}
-	r.outermost = sync.OnceValues(r.findOutermost)
-	if r.disk.anchor == nil {
-		return r
+	for _, rel := range repo.Before.Deployed {
+		if k := rel.Recipe.Kustomization; k != nil && r.releases[k] == nil {
+			if r.releases[k] = rel; alters(rel) && !isIgnored(rel) && k.Reaches(r.IsGiven) {
+				r.altered = append(r.altered, k)
+			}
+		}
 	}
-	for _, root := range roots {
-		r.searched = append(r.searched, clean(root))
-	}
-	slices.SortFunc(r.searched, func(a, b string) int { return len(b) - len(a) })
-	names := r.disk.list(roots, func(name string) bool { return isKustomization(name) || isManifestName(name) || r.isGiven(name) })
-	r.findKustomizations(names)
-	r.readSchemaAhead()
-	r.findDeployments(names)
-	r.markResources()
-	r.markOrphans(files)
 	return r
 }
 
-func isKustomization(name string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+// hasPatches reports whether a deployer brings patches or components of its own.
+func hasPatches(k *trace.Kustomization) bool {
+	return len(k.Overlay.Entries)+len(k.Overlay.Components) > 0
 }
 
-// findKustomizations opens those among names that reach a given file.
-func (r *Repo) findKustomizations(names []string) {
-	found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isKustomization(name) })
-	r.disk.load(found)
-	for _, name := range found {
-		r.kustomizationIn(path.Dir(name))
-	}
-	for _, dir := range slices.Sorted(maps.Keys(r.byDir)) {
-		if k := r.byDir[dir]; k != nil && k.reaches(r.isGiven) {
-			r.all = append(r.all, k)
-		} else if k != nil {
-			r.strays = append(r.strays, k)
+// alters reports whether a deployer builds anything but the folder as it is.
+func alters(rel *deploy.Release) bool {
+	k := rel.Recipe.Kustomization
+	s := k.Overlay.Settings
+	return hasPatches(k) || s.Namespace+s.NamePrefix+s.NameSuffix != "" || rel.Recipe.Variables != nil && len(rel.Recipe.Variables.Known) > 0
+}
+
+// isIgnored reports whether a deployer's owner has taken its patches in hand.
+func isIgnored(rel *deploy.Release) bool {
+	return slices.Contains(rule.Ignored(rel.Deployer.Object), RuleID)
+}
+
+// ownEntries returns the patches that a deployer adds, with those of its components.
+func ownEntries(k *trace.Kustomization) []*trace.Entry {
+	entries := slices.Clone(k.Overlay.Entries)
+	for _, ref := range k.Overlay.Components {
+		for _, inner := range ref.Inner.Parts() {
+			entries = append(entries, inner.Entries...)
 		}
 	}
-	r.disk.load(patchFiles(r.all))
-	for _, k := range r.all {
-		k.walk(r.open)
+	return entries
+}
+
+// place puts a finding about a whole build at its kustomization or deployer.
+func (r *Repo) place(k *trace.Kustomization, f rule.Finding) rule.Finding {
+	f.File, f.Line = k.Object.File, k.Object.Line(nil)
+	if rel := r.releases[k]; rel != nil {
+		f.File, f.Line = rel.Declared.File, rel.Declared.Line
 	}
-}
-
-func patchFiles(kustomizations []*kustomization) (names []string) {
-	for _, k := range kustomizations {
-		for _, e := range k.entries {
-			names = append(names, e.path)
-		}
-	}
-	return names
-}
-
-func (r *Repo) markResources() {
-	for _, k := range slices.Concat(r.all, r.deployed) {
-		for _, f := range k.resourceFiles() {
-			f.Listed = true
-		}
-	}
-	// A deployer's build is not among the Builds, which keep objects apart: one
-	// cluster has many deployers, and their objects name each other.
-	for _, k := range r.roots() {
-		for _, f := range k.allResourceFiles() {
-			f.Builds = append(f.Builds, k.dir)
-		}
-	}
-	for _, k := range r.deployed {
-		for _, ref := range k.deployment.components {
-			ref.inner.included = true
-		}
-	}
-}
-
-func (r *Repo) isGiven(name string) bool {
-	f := r.disk.files[name]
-	return f != nil && f.Role == manifest.Subject
-}
-
-func (r *Repo) isChanged(name string) bool {
-	f := r.disk.files[name]
-	return f != nil && f.Changed()
-}
-
-// roots returns the kustomizations that no other one includes.
-func (r *Repo) roots() []*kustomization {
-	return slices.DeleteFunc(slices.Clone(r.all), func(k *kustomization) bool { return k.included || k.isComponent() })
-}
-
-// altered returns the builds of deployers that need a proof of their own.
-func (r *Repo) altered() []*kustomization {
-	return slices.DeleteFunc(slices.Clone(r.deployed), func(k *kustomization) bool { return !k.deployment.alters() || k.deployment.isIgnored() })
+	return f
 }
 
 // changedBuilds returns the kustomizations that can be built and reach a changed file.
-func (r *Repo) changedBuilds() []*kustomization {
-	return slices.DeleteFunc(r.thoseChanged(slices.Concat(r.all, r.altered())), (*kustomization).isComponent)
+func (r *Repo) changedBuilds() []*trace.Kustomization {
+	return slices.DeleteFunc(slices.Concat(r.Given, r.altered), func(k *trace.Kustomization) bool {
+		return k.IsComponent() || !k.Reaches(r.IsChanged)
+	})
 }
 
-// thoseChanged returns the builds that reach a changed file.
-func (r *Repo) thoseChanged(builds []*kustomization) []*kustomization {
-	for _, f := range r.disk.files {
-		if f.Changed() {
-			return slices.DeleteFunc(slices.Clone(builds), func(k *kustomization) bool { return !k.reaches(r.isChanged) })
-		}
-	}
-	return nil
-}
-
-// Outside returns the files that the builds need and that were not given.
-func (r *Repo) Outside() []*manifest.File {
-	return slices.DeleteFunc(slices.Clone(r.disk.outside), func(f *manifest.File) bool { return len(f.Builds) == 0 })
+// trace follows the resources of a build, and patches those that a fix may edit.
+func (r *Repo) trace(k *trace.Kustomization, side trace.Side) []*trace.Resource {
+	return trace.Tracer{Graph: r.Graph, Side: side, Kinds: r.rules.edited(), Consulted: r.rules.consulted}.Trace(k)
 }
 
 // Fail notes that an object has an error already.
 func (r *Repo) Fail(o *manifest.Object) { r.failed[o.Outermost()] = true }
+
+// leaves returns the paths of the values in n that are not maps with members.
+func leaves(n *manifest.Node, at manifest.Path) (paths []manifest.Path) {
+	for e := range n.Members {
+		paths = append(paths, leaves(e.Value, at.Key(e.Key))...)
+	}
+	if paths == nil {
+		return []manifest.Path{at}
+	}
+	return paths
+}

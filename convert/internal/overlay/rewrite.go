@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // A rewriter changes each patch so that it takes the migrated object to the
@@ -18,26 +19,26 @@ type rewriter struct {
 	plans     map[*manifest.Object]plan
 	rewritten map[*manifest.Object]bool
 	explained map[*manifest.Object]bool
-	order     []*patch
+	order     []*trace.Patch
 }
 
 // Rewrite migrates the patches, after the rules have migrated the sources. The
 // fixes of its findings are already made.
 func (r *Repo) Rewrite() []rule.Finding {
-	var patched []*resource
+	var patched []*trace.Resource
 	edited := r.rules.edited()
-	for _, k := range slices.Concat(r.roots(), r.altered()) {
-		if !k.holds(edited) {
+	for _, k := range slices.Concat(r.Outermost(), r.altered) {
+		if !k.Holds(edited) {
 			continue
 		}
-		for _, res := range (tracer{Repo: r, side: oldSide, kinds: edited}).trace(k, nil) {
-			if len(res.steps) > 0 && edited.Covers(res.source) && !res.source.Encrypted() {
+		for _, res := range r.trace(k, trace.Before) {
+			if len(res.Steps) > 0 && edited.Covers(res.Source) && !res.Source.Encrypted() {
 				patched = append(patched, res)
 			}
 		}
 	}
 	w := &rewriter{
-		Repo: r, findings: slices.Clone(r.refusals), plans: map[*manifest.Object]plan{},
+		Repo: r, findings: slices.Clone(r.Refusals), plans: map[*manifest.Object]plan{},
 		rewritten: map[*manifest.Object]bool{}, explained: map[*manifest.Object]bool{},
 	}
 	// A patch that several builds share may need more once the last has had its say.
@@ -54,52 +55,54 @@ func (r *Repo) Rewrite() []rule.Finding {
 }
 
 // isFrozen reports whether a resource stays as it is for want of a clean source.
-func (r *Repo) isFrozen(res *resource) bool { return r.failed[res.source] || r.rules.Held(res.source) }
+func (r *Repo) isFrozen(res *trace.Resource) bool {
+	return r.failed[res.Source] || r.rules.Held(res.Source)
+}
 
 // isDue reports whether the patch of a step was given and needs migrating.
-func (w *rewriter) isDue(s step) bool {
-	if s.after == nil || s.patch.home().Role != manifest.Subject {
+func (w *rewriter) isDue(s trace.Step) bool {
+	if s.After == nil || s.Patch.Home().Role != manifest.Subject {
 		return false
 	}
-	want := w.migrate(s.after, s.peers)
-	got, err := w.apply(s.patch.object.Input, w.migrate(s.before, s.peers).result())
+	want := w.migrate(s.After, s.Peers)
+	got, err := w.Apply(s.Patch.Object.Input, w.migrate(s.Before, s.Peers).result())
 	return !want.failed() && (err != nil || !w.same(got, want.result()))
 }
 
-func (w *rewriter) rewrite(res *resource) {
+func (w *rewriter) rewrite(res *trace.Resource) {
 	if w.isFrozen(res) {
 		return
 	}
-	if !res.source.Changed() {
-		due := slices.IndexFunc(res.steps, w.isDue)
+	if !res.Source.Changed() {
+		due := slices.IndexFunc(res.Steps, w.isDue)
 		if due < 0 {
 			return
 		}
-		if first := res.steps[0]; res.source.File.Role != manifest.Subject && w.migrate(first.before, first.peers).object.Changed() {
-			w.fail(res, res.steps[due].patch.finding(rule.Finding{
-				Message: fmt.Sprintf("this patch can be migrated only together with its base, %s, which is not among the given paths", res.source.File.Name),
+		if first := res.Steps[0]; res.Source.File.Role != manifest.Subject && w.migrate(first.Before, first.Peers).object.Changed() {
+			w.fail(res, res.Steps[due].Patch.Finding(rule.Finding{
+				Message: fmt.Sprintf("this patch can be migrated only together with its base, %s, which is not among the given paths", res.Source.File.Name),
 				Advice:  "add that file or its folder to the paths",
 			}, nil))
 			return
 		}
 	}
-	state := res.source.Root
-	for _, s := range res.steps {
+	state := res.Source.Root
+	for _, s := range res.Steps {
 		w.followVersion(s, state)
-		if s.after == nil {
+		if s.After == nil {
 			return
 		}
-		before, after := w.migrate(s.before, s.peers), w.migrate(s.after, s.peers)
+		before, after := w.migrate(s.Before, s.Peers), w.migrate(s.After, s.Peers)
 		if after.failed() {
 			return // report says why
 		}
-		if len(before.object.Edits) == 0 && len(after.object.Edits) == 0 && !w.same(state, s.before) {
+		if len(before.object.Edits) == 0 && len(after.object.Edits) == 0 && !w.same(state, s.Before) {
 			return // the fix rests on an object from further out, so only the proof can judge
 		}
-		if s.patch.isJSON() {
+		if s.Patch.IsJSON() {
 			state = w.rewriteOperations(s, state)
 		} else {
-			state = w.rewriteMerge(s.patch, state, before, after)
+			state = w.rewriteMerge(s.Patch, state, before, after)
 		}
 		if state == nil {
 			return // the proof says what differs
@@ -107,101 +110,101 @@ func (w *rewriter) rewrite(res *resource) {
 	}
 }
 
-func (w *rewriter) fail(res *resource, f rule.Finding) {
-	f.Rule, f.Severity, f.Object = ruleID, rule.Error, res.source
+func (w *rewriter) fail(res *trace.Resource, f rule.Finding) {
+	f.Rule, f.Severity, f.Object = RuleID, rule.Error, res.Source
 	w.findings = append(w.findings, f)
-	w.Fail(res.source)
+	w.Fail(res.Source)
 }
 
 // followVersion keeps a patch aimed at an object whose apiVersion has changed.
-func (w *rewriter) followVersion(s step, state *manifest.Node) {
-	was, is, p := idOf(s.before), idOf(state), s.patch
+func (w *rewriter) followVersion(s trace.Step, state *manifest.Node) {
+	was, is, p := trace.IDOf(s.Before), trace.IDOf(state), s.Patch
 	if was.Version == is.Version {
 		return
 	}
-	if apiVersion := (manifest.Path{"apiVersion"}); p.object.Get(apiVersion).Equal(s.before.Get("apiVersion")) {
-		w.edit(p, manifest.Set(p.object, apiVersion, state.Get("apiVersion")))
+	if apiVersion := (manifest.Path{"apiVersion"}); p.Object.Get(apiVersion).Equal(s.Before.Get("apiVersion")) {
+		w.edit(p, manifest.Set(p.Object, apiVersion, state.Get("apiVersion")))
 	}
-	if p.entry.applied == nil && field(p.target(newSide), "version").Text() == was.Version {
-		w.edit(p, manifest.Set(p.entry.owner, p.entry.at.Key(spelt(p.entry.owner.Get(p.entry.at), "target", "version")...), is.Version))
+	if p.Entry.Applied == nil && trace.Field(p.Target(trace.After), "version").Text() == was.Version {
+		w.edit(p, manifest.Set(p.Entry.Owner, p.Entry.At.Key(trace.PathIgnoringCase(p.Entry.Owner.Get(p.Entry.At), "target", "version")...), is.Version))
 	}
 }
 
 // edit makes edits for p at once, and reports whether it could.
-func (w *rewriter) edit(p *patch, edits ...manifest.Edit) bool {
+func (w *rewriter) edit(p *trace.Patch, edits ...manifest.Edit) bool {
 	w.mark(p)
 	refused := manifest.Apply(edits)
 	for _, e := range refused {
-		f := rule.Finding{Rule: ruleID, Severity: rule.Error, Message: e.Message, Advice: e.Advice, File: p.home()}
-		if f.Line = e.Object.Line(e.At); e.Object == p.object {
-			f.Line = p.homeLine(f.Line)
+		f := rule.Finding{Rule: RuleID, Severity: rule.Error, Message: e.Message, Advice: e.Advice, File: p.Home()}
+		if f.Line = e.Object.Line(e.At); e.Object == p.Object {
+			f.Line = p.Entry.HomeLine(f.Line)
 		} else {
-			f.File, f.Line = p.entry.outermost().owner.File, p.entry.ownerLine(f.Line)
+			f.File, f.Line = p.Entry.Outermost().Owner.File, p.Entry.OwnerLine(f.Line)
 		}
 		w.findings = append(w.findings, f)
 	}
 	return refused == nil
 }
 
-func (w *rewriter) mark(p *patch) {
-	if w.rewritten[p.object] = true; !slices.Contains(w.order, p) {
+func (w *rewriter) mark(p *trace.Patch) {
+	if w.rewritten[p.Object] = true; !slices.Contains(w.order, p) {
 		w.order = append(w.order, p)
 	}
 }
 
 // report passes on what the rules say of the values that each patch brings.
-func (w *rewriter) report(res *resource) {
-	for _, s := range res.steps {
-		p := s.patch
-		p.handle()
-		given := p.home().Role == manifest.Subject
-		if s.after != nil && (given || res.source.Changed()) {
+func (w *rewriter) report(res *trace.Resource) {
+	for _, s := range res.Steps {
+		p := s.Patch
+		p.Home().Handle(p.Lines()) // so it is no leftover
+		given := p.Home().Role == manifest.Subject
+		if s.After != nil && (given || res.Source.Changed()) {
 			w.passOn(res, s, given)
 		}
 		switch {
-		case !w.rewritten[p.object]:
-		case !given || p.entry.owner.Changed() && p.entry.owner.File.Role != manifest.Subject:
-			home := p.home()
+		case !w.rewritten[p.Object]:
+		case !given || p.Entry.Owner.Changed() && p.Entry.Owner.File.Role != manifest.Subject:
+			home := p.Home()
 			if given {
-				home = p.entry.owner.File
+				home = p.Entry.Owner.File
 			}
-			w.fail(res, p.finding(rule.Finding{
-				Message: fmt.Sprintf("migrating %s needs an edit in %s, which is not among the given paths", res.source.File.Name, home.Name),
+			w.fail(res, p.Finding(rule.Finding{
+				Message: fmt.Sprintf("migrating %s needs an edit in %s, which is not among the given paths", res.Source.File.Name, home.Name),
 				Advice:  "add that file or its folder to the paths: as it is, the overlay would build differently",
 			}, nil))
-		case !w.explained[p.object]:
-			w.explained[p.object] = true
-			w.findings = append(w.findings, p.finding(rule.Finding{
-				Rule: ruleID, Object: res.source, Fix: []manifest.Edit{{Object: res.source}},
+		case !w.explained[p.Object]:
+			w.explained[p.Object] = true
+			w.findings = append(w.findings, p.Finding(rule.Finding{
+				Rule: RuleID, Object: res.Source, Fix: []manifest.Edit{{Object: res.Source}},
 				Message: "this patch is rewritten to do to the migrated object what it did before",
 			}, nil))
 		}
 	}
 }
 
-func (w *rewriter) passOn(res *resource, s step, given bool) {
-	before, after := w.migrate(s.before, s.peers), w.migrate(s.after, s.peers)
+func (w *rewriter) passOn(res *trace.Resource, s trace.Step, given bool) {
+	before, after := w.migrate(s.Before, s.Peers), w.migrate(s.After, s.Peers)
 	for _, f := range after.findings {
 		path := pathAt(after.object.Input, f.Line)
-		line, writes := s.patch.lineIn(oldSide, s.before, path)
+		line, writes := s.Patch.LineIn(trace.Before, s.Before, path)
 		known := slices.ContainsFunc(before.findings, func(old rule.Finding) bool { return old.Message == f.Message && old.Advice == f.Advice })
 		// A patch that only passes through a map does not bring what is said of the map.
 		if known && (!writes || after.object.Input.Get(path...).IsMap()) || !given && !isError(f) {
 			continue
 		}
 		switch isFix := len(f.Fix) > 0 && !isError(f); {
-		case isFix && w.rewritten[s.patch.object]:
-			w.explained[s.patch.object] = true
-			f.Fix = []manifest.Edit{{Object: res.source}}
-		case isFix && (writes || !res.source.Changed()):
+		case isFix && w.rewritten[s.Patch.Object]:
+			w.explained[s.Patch.Object] = true
+			f.Fix = []manifest.Edit{{Object: res.Source}}
+		case isFix && (writes || !res.Source.Changed()):
 			continue // it is held back, or not due
 		default:
 			f.Fix = nil
 		}
-		f.Object, f.File, f.Line = res.source, s.patch.home(), s.patch.homeLine(line)
+		f.Object, f.File, f.Line = res.Source, s.Patch.Home(), s.Patch.Entry.HomeLine(line)
 		w.findings = append(w.findings, f)
 		if isError(f) {
-			w.Fail(res.source)
+			w.Fail(res.Source)
 		}
 	}
 }
@@ -210,15 +213,15 @@ func (w *rewriter) passOn(res *resource, s step, given bool) {
 func (w *rewriter) save() {
 	plans := maps.Clone(w.plans)
 	for _, p := range slices.Clone(w.order) {
-		if pl, ok := plans[p.object]; ok {
-			w.edit(p, pl.edits(p.object)...)
-			delete(plans, p.object)
+		if pl, ok := plans[p.Object]; ok {
+			w.edit(p, pl.edits(p.Object)...)
+			delete(plans, p.Object)
 		}
 	}
 	for _, p := range w.order {
-		for ; p != nil && p.entry.inline != nil; p = p.entry.within {
-			if e := p.entry; e.file.Changed() {
-				w.edit(p, manifest.Set(e.owner, e.inline, string(e.file.Bytes())))
+		for ; p != nil && p.Entry.Inline != nil; p = p.Entry.Within {
+			if e := p.Entry; e.File.Changed() && !e.Owner.IsRendered() {
+				w.edit(p, manifest.Set(e.Owner, e.Inline, string(e.File.Bytes())))
 			}
 		}
 	}

@@ -3,36 +3,41 @@ package overlay
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/trace"
+	"github.com/berth/berth/convert/internal/tree"
 )
 
 // deployerDoubts returns the patches of Flux and Argo CD objects that berth cannot build.
 func (r *Repo) deployerDoubts() (doubts []doubt) {
-	for _, d := range r.deployments {
-		o := d.object.source
+	seen := map[[2]string]bool{} // several clusters may have one deployer alike
+	for _, rel := range r.Before.Deployed {
+		d, k := rel.Deployer, rel.Recipe.Kustomization
+		key := [2]string{rel.Name, d.Path() + string(d.Options.JSON())}
 		switch {
-		case d.isIgnored():
-		case d.obstacle != "":
-			doubts = append(doubts, r.doubtsOf(o, d.entries, d.state.Get(d.options...), d.path, fmt.Sprintf("%s %s", o, d.obstacle))...)
-		case d.build != nil:
-			for _, e := range d.entries {
-				if anyText(e.item(oldSide).Get("target"), isFilledIn) && !r.isMatched(e.patches[0]) {
-					doubts = append(doubts, doubt{patch: e.patches[0], why: "its target has a variable", reaches: d.build.isInBuildOf})
+		case isIgnored(rel) || seen[key]:
+		case k == nil:
+			doubts = append(doubts, r.doubtsOf(d.Source, d.Entries, d.Options, d.Path(), fmt.Sprintf("%s %s", d.Source, d.Obstacle))...)
+		default:
+			for _, e := range d.Entries {
+				if trace.AnyText(e.Item(trace.Before).Get("target"), trace.IsFilledIn) && !r.isMatched(k, e.Patches[0]) {
+					doubts = append(doubts, doubt{patch: e.Patches[0], why: "its target has a variable", reaches: isInBuild(k)})
 				}
 			}
 		}
+		seen[key] = true
 	}
-	for _, f := range r.deployerFiles {
+	for _, f := range r.DeployerFiles {
 		if f.Form == manifest.Template {
-			f = &manifest.File{Name: f.Name, Path: f.Path, Role: f.Role, Data: []byte(withoutActions(f.Text))}
+			f = &manifest.File{Name: f.Name, Path: f.Path, Role: f.Role, Data: []byte(trace.WithoutActions(f.Text))}
 			manifest.Read(f)
 		}
 		for _, o := range f.Outline() {
-			if toolNames[o.Kind.Group] != "" && o.Source == nil && !r.surveyed[o] {
+			if deploy.ToolOf(o.Kind.Group) != "" && o.Source == nil && !r.Followed[o] {
 				o.Load()
 				doubts = append(doubts, r.doubtsAnywhere(o, specPath, "")...)
 			}
@@ -47,10 +52,10 @@ func (r *Repo) doubtsAnywhere(o *manifest.Object, at manifest.Path, folder strin
 	if ref := n.Get("path"); ref.IsString() {
 		folder = ref.Text()
 	}
-	entries := slices.DeleteFunc(entriesIn(o, at), func(e *entry) bool { return e.inline == nil })
+	entries := slices.DeleteFunc(trace.EntriesIn(o, at), func(e *trace.Entry) bool { return e.Inline == nil })
 	for _, e := range entries {
-		e.templated = true
-		r.openEntry(e)
+		e.Templated = true
+		r.OpenEntry(e)
 	}
 	doubts := r.doubtsOf(o, entries, n, folder, fmt.Sprintf("%s applies it after the build", o))
 	for _, e := range n.Entries() {
@@ -66,33 +71,33 @@ func (r *Repo) doubtsAnywhere(o *manifest.Object, at manifest.Path, folder strin
 
 // doubtsOf puts in doubt entries, and the patches of the components in options,
 // which o applies to folder.
-func (r *Repo) doubtsOf(o *manifest.Object, entries []*entry, options *manifest.Node, folder, why string) (doubts []doubt) {
+func (r *Repo) doubtsOf(o *manifest.Object, entries []*trace.Entry, options *manifest.Node, folder, why string) (doubts []doubt) {
 	components := options.Get("components").Texts()
 	if len(entries)+len(components) == 0 {
 		return nil
 	}
-	dir, top := r.deployedFolder(o, folder)
+	dir, top := r.DeployedFolder(o, folder)
 	for _, ref := range components {
 		// A given one that no kustomization includes is in doubt anyway.
-		if k := r.byDir[r.disk.locate(dir, ref)]; dir != "" && k != nil && (k.included || !k.reaches(r.isGiven)) {
-			k.walk(func(k *kustomization) {
-				r.open(k)
-				entries = slices.Concat(entries, k.entries)
-			})
+		if k := r.At(r.Join(dir, ref)); dir != "" && k != nil && (k.Included || !k.Reaches(r.IsGiven)) {
+			r.Open(k)
+			for _, inner := range k.Parts() {
+				entries = slices.Concat(entries, inner.Entries)
+			}
 		}
 	}
 	reaches := func(c change) bool {
 		switch {
 		case dir == "":
 			// It deploys another repository, unless it was given along with the object.
-			return o.File.Role == manifest.Subject && c.isChanged()
-		case c.build == nil && o.Kind.Group != flux:
+			return o.File.Role == manifest.Subject && c.IsChanged()
+		case c.build == nil && deploy.ToolOf(o.Kind.Group) != deploy.Flux:
 			return false // Argo CD patches only kustomizations
 		}
-		return under(c.dir, dir)
+		return tree.Under(c.dir, dir)
 	}
 	for _, e := range entries {
-		for _, p := range e.patchesOrAny() {
+		for _, p := range patchesOrAny(e) {
 			doubts = append(doubts, doubt{p, why, reaches, top})
 		}
 	}
@@ -102,20 +107,20 @@ func (r *Repo) doubtsOf(o *manifest.Object, entries []*entry, options *manifest.
 // doubtsInside returns the patches that a patch in doubt gives to a deployer.
 func (r *Repo) doubtsInside(d doubt) (doubts []doubt) {
 	outer := d.patch
-	kind := cmp.Or(field(outer.target(oldSide), "kind").Text(), outer.object.Kind.Name)
-	isForDeployer := kind == "" || slices.ContainsFunc(deployerKinds, func(k manifest.Kind) bool { return k.Name == kind })
-	if !isForDeployer || r.surveyed[outer.object] {
+	kind := cmp.Or(trace.Field(outer.Target(trace.Before), "kind").Text(), outer.Object.Kind.Name)
+	isForDeployer := kind == "" || deploy.IsDeployerName(kind)
+	if !isForDeployer || r.Followed[outer.Object] {
 		return nil
 	}
 	// That deployer may deploy any folder of its repository.
 	reaches := func(c change) bool {
-		return outer.home().Role == manifest.Subject || d.top != "" && under(c.dir, d.top)
+		return outer.Home().Role == manifest.Subject || d.top != "" && tree.Under(c.dir, d.top)
 	}
-	for _, at := range values(outer.object.Input, nil) {
+	for _, at := range outer.Object.Input.Values(nil) {
 		if len(at) > 1 && at[len(at)-1] == "patch" {
-			e := &entry{owner: outer.object, at: at.Parent(), inline: at, within: outer, templated: true}
-			r.openEntry(e)
-			for _, p := range e.patchesOrAny() {
+			e := &trace.Entry{Owner: outer.Object, At: at.Parent(), Inline: at, Within: outer, Templated: true}
+			r.OpenEntry(e)
+			for _, p := range patchesOrAny(e) {
 				doubts = append(doubts, doubt{p, d.why, reaches, d.top})
 			}
 		}
@@ -124,28 +129,9 @@ func (r *Repo) doubtsInside(d doubt) (doubts []doubt) {
 }
 
 // patchesOrAny takes a patch that cannot be read to touch the whole spec.
-func (e *entry) patchesOrAny() []*patch {
-	if len(e.patches) > 0 {
-		return e.patches
+func patchesOrAny(e *trace.Entry) []*trace.Patch {
+	if len(e.Patches) > 0 {
+		return e.Patches
 	}
-	return []*patch{{entry: e, object: asObject([]operation{{Op: "remove", Path: "/spec"}})}}
-}
-
-// filled stands for what a template action gives.
-const filled = "<templated>"
-
-// An ApplicationSet or a chart fills in its template, patches included, before it is YAML.
-var (
-	action     = regexp.MustCompile(`\{\{.*?\}\}`)
-	actionLine = regexp.MustCompile(`(?m)^[ \t]*(\{\{[^}\n]*\}\}[ \t]*)+$`)
-)
-
-// withoutActions makes a template readable, and keeps its lines.
-func withoutActions(text string) string {
-	return action.ReplaceAllLiteralString(actionLine.ReplaceAllString(text, ""), filled)
-}
-
-// isFilledIn reports whether a deployer completes or decrypts text, which may then be anything.
-func isFilledIn(text string) bool {
-	return action.MatchString(text) || strings.Contains(text, filled) || strings.HasPrefix(text, "ENC[") || manifest.HasPlaceholder(text)
+	return []*trace.Patch{{Entry: e, Object: trace.AsObject([]operation{{Op: "remove", Path: "/spec"}})}}
 }

@@ -45,7 +45,7 @@ func (p *Pass) Embedded(kind manifest.Kind) (all []Embedded) {
 		case f.Form == manifest.Plain:
 			for _, o := range f.Outline() {
 				// A kustomization's strings are patches, which are migrated with their targets.
-				if o.Kind != kind && o.Kind.Name != "Kustomization" && o.Kind != CRD && o.MayMention(kind.Name) {
+				if o.Kind != kind && o.Kind.Name != "Kustomization" && o.Kind != CRD && o.Mentions(kind.Name) {
 					if o.Load(); !p.Ignores(o) {
 						found = append(found, inStrings(o.Input, kind, f)...)
 					}

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"cmp"
 	"sync"
 )
 
@@ -21,11 +20,6 @@ func (m *Memo[K, V]) Get(key K, compute func() V) V {
 // key. As with a context's keys, each use has a type of its own.
 func Cached[V any](x *Index, key any, compute func() V) V {
 	return x.cached.Get(key, func() any { return compute() }).(V)
-}
-
-// CachedAcrossBuilds is Cached for what is the same in every build of the input.
-func CachedAcrossBuilds[V any](x *Index, key any, compute func() V) V {
-	return Cached(cmp.Or(x.whole, x), key, compute)
 }
 
 // Forget drops the value of key, which the next Get computes again.

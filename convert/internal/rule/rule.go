@@ -16,9 +16,9 @@ type Rule struct {
 	Doc string
 	// Default says in a few words what it does with no flag.
 	Default string
-	// Judge marks a rule that has no fixes and judges the result of the
-	// others. A migration shows it only the objects that it changed or made.
-	Judge bool
+	// Deployed marks a rule that has no fixes and checks what is deployed, one
+	// cluster at a time. A migration shows it only the objects that it changed or made.
+	Deployed bool
 	// CountsCoverage is set by a driver that wants what the rule passes to Cover.
 	CountsCoverage bool
 	// Edits are the kinds that its fixes may edit, with the options that it was
@@ -56,6 +56,9 @@ type Finding struct {
 	Severity Severity
 	Object   *manifest.Object
 	At       manifest.Path
+	// Value leads to the one value at fault, where At is a map or list of which
+	// several files may each have written a part.
+	Value manifest.Path
 	// File and Line place a finding that has no Object. Line also overrides
 	// the line of At.
 	File *manifest.File
@@ -75,9 +78,10 @@ type Finding struct {
 	Stranded []string
 	// Rule is set by Report, unless the finding is passed on from another run.
 	Rule string
-	// Formerly is the rule that reported this in an earlier release. Users who
-	// disable or ignore that one still do not see it.
-	Formerly string
+	// The driver sets these for a finding on a rendering: the object as it is
+	// deployed, of which Object is the source, and the clusters that have the finding.
+	Rendered *manifest.Object
+	Clusters []string
 }
 
 // Syntax is the id of findings about input that cannot be read.
@@ -107,7 +111,7 @@ type Pass struct {
 }
 
 // Run runs r and returns its findings, with their lines filled in. With
-// judgeAll a Judge rule sees unchanged objects too.
+// judgeAll a Deployed rule sees unchanged objects too.
 func Run(r Rule, index *Index, judgeAll bool) []Finding {
 	p := &Pass{Index: index, rule: r, judgeAll: judgeAll}
 	r.Run(p)
@@ -120,15 +124,20 @@ func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
 	return p.ObjectsWhere(func(*manifest.Object) bool { return true }, kinds...)
 }
 
-// ObjectsWhere is Objects for those whose outline passes test. The others are not parsed.
-func (p *Pass) ObjectsWhere(test func(outline *manifest.Object) bool, kinds ...manifest.Kind) []*manifest.Object {
-	return p.Where(func(o *manifest.Object) bool {
+// ObjectsWhere is Objects for those that pass test, which is as for Where.
+func (p *Pass) ObjectsWhere(test func(*manifest.Object) bool, kinds ...manifest.Kind) []*manifest.Object {
+	return p.where(func(o *manifest.Object) bool {
 		if !p.IsDue(o) || !test(o) {
 			return false
 		}
 		o.Load()
 		return !p.Ignores(o)
-	}, kinds...)
+	}, kinds)
+}
+
+// Due is ObjectsWhere with the objects that ask to be passed over.
+func (p *Pass) Due(test func(*manifest.Object) bool) []*manifest.Object {
+	return p.where(func(o *manifest.Object) bool { return p.IsDue(o) && test(o) }, nil)
 }
 
 // IsSubject reports whether Objects would return o.
@@ -136,10 +145,10 @@ func (p *Pass) IsSubject(o *manifest.Object) bool { return p.IsDue(o) && !p.Igno
 
 // IsDue is IsSubject but for the annotation, and so works on an outline.
 func (p *Pass) IsDue(o *manifest.Object) bool {
-	return o.File.Role == manifest.Subject && (!p.rule.Judge || p.judgeAll || o.Changed())
+	return o.File.Role == manifest.Subject && (!p.rule.Deployed || !o.File.Rendered && (p.judgeAll || o.Changed()))
 }
 
-// JudgesAll reports whether a Judge rule is asked about the input as a whole,
+// JudgesAll reports whether a Deployed rule is asked about the input as a whole,
 // and not only about what a migration did to it.
 func (p *Pass) JudgesAll() bool { return p.judgeAll }
 
@@ -160,13 +169,10 @@ func (p *Pass) Each(objects []*manifest.Object, visit func(p *Pass, o *manifest.
 
 // Report records a finding.
 func (p *Pass) Report(f Finding) {
-	if f.Formerly != "" && slices.Contains(Ignored(f.Object), f.Formerly) {
-		return
-	}
 	if f.Rule == "" {
 		f.Rule = p.rule.ID
 	}
-	if !p.rule.EditsFragments && !p.rule.Judge {
+	if !p.rule.EditsFragments && !p.rule.Deployed {
 		f = f.sparingFragments()
 	}
 	p.findings = append(p.findings, f.Placed())

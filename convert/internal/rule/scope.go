@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -14,88 +15,125 @@ var (
 	siteParents = []string{"clusters", "environments", "envs", "overlays", "sites"}
 	// ...except these, which all of them may use.
 	commonFolders = []string{"base", "common", "shared", "all"}
-	// Exported from a cluster, these describe it for every build.
-	clusterState = []manifest.Kind{Node, CSINode, PersistentVolume, CRD}
+	// ClusterState are the kinds that, exported from a cluster, describe it for every build.
+	ClusterState = []manifest.Kind{Node, CSINode, PersistentVolume, CRD}
 )
 
-// rivals are objects of one kind and name. At most one of them is deployed
+// duplicates are objects of one kind and name. At most one of them is deployed
 // with any other object.
-type rivals struct {
+type duplicates struct {
 	all []*manifest.Object
 
-	once    sync.Once
-	byPlace map[string][]*manifest.Object // outside any build
-	byBuild map[string][]*manifest.Object
-	context []*manifest.Object
+	once      sync.Once
+	byPlace   map[string][]*manifest.Object // outside any build
+	byBuild   map[string][]*manifest.Object
+	byCluster map[string][]*manifest.Object // outside any build
+	context   []*manifest.Object
 }
 
-func (r *rivals) sort() {
-	r.once.Do(func() {
-		r.byPlace, r.byBuild = map[string][]*manifest.Object{}, map[string][]*manifest.Object{}
-		for _, o := range r.all {
+func (d *duplicates) sort() {
+	d.once.Do(func() {
+		d.byPlace, d.byBuild, d.byCluster = map[string][]*manifest.Object{}, map[string][]*manifest.Object{}, map[string][]*manifest.Object{}
+		for _, o := range d.all {
 			for _, build := range o.File.Builds {
-				r.byBuild[build] = append(r.byBuild[build], o)
+				d.byBuild[build] = append(d.byBuild[build], o)
 			}
 			if o.File.Role == manifest.Context {
-				r.context = append(r.context, o)
+				d.context = append(d.context, o)
 			} else if len(o.File.Builds) == 0 {
 				for _, place := range places(o.File) {
-					r.byPlace[place] = append(r.byPlace[place], o)
+					d.byPlace[place] = append(d.byPlace[place], o)
+				}
+				for _, cluster := range o.File.Clusters {
+					d.byCluster[cluster] = append(d.byCluster[cluster], o)
 				}
 			}
 		}
 	})
 }
 
-// choose returns the rival that goes with from, or else those in doubt. What
-// is being deployed counts before what --with says is there already.
-func (r *rivals) choose(from *manifest.File, builds []string) (*manifest.Object, []*manifest.Object) {
-	if only := r.all[0]; len(r.all) == 1 && (only.File == from || only.File.Role == manifest.Context) {
+// choose returns the one that goes with from, or else those in doubt. What is
+// being deployed counts before what --with says is there already.
+func (d *duplicates) choose(from *manifest.File) (*manifest.Object, []*manifest.Object) {
+	if only := d.all[0]; len(d.all) == 1 && (only.File == from || only.File.Role == manifest.Context && len(only.File.Clusters) == 0) {
 		return only, nil
 	}
-	r.sort()
-	var candidates []*manifest.Object
-	for _, build := range builds {
-		for _, o := range r.byBuild[build] {
-			if !slices.Contains(candidates, o) {
-				candidates = append(candidates, o)
-			}
-		}
-	}
-	if len(candidates) == 1 && !includes(candidates[0].File.Builds, builds) {
+	d.sort()
+	candidates := union(d.byBuild, from.Builds)
+	if len(candidates) == 1 && !includes(candidates[0].File.Builds, from.Builds) {
 		return nil, candidates // some build has from without it
 	}
-	if len(candidates) == 0 && from.Role == manifest.Context && len(r.context) == 0 && len(r.all) == 1 {
-		candidates = r.all
+	if len(candidates) == 0 && from.Role == manifest.Context && len(d.context) == 0 && len(d.all) == 1 {
+		candidates = d.all
 	}
-	if len(candidates) == 0 && (len(builds) == 0 || slices.Contains(clusterState, r.all[0].Kind)) {
-		_, candidates = r.nearest(from)
-		candidates = sameSite(candidates, from)
+	if len(candidates) == 0 && (len(from.Builds) == 0 || slices.Contains(ClusterState, d.all[0].Kind)) {
+		if candidates = union(d.byCluster, from.Clusters); len(candidates) != 1 {
+			_, candidates = d.nearest(from)
+			candidates = sameSite(candidates, from)
+		}
 	}
 	if len(candidates) == 0 {
-		candidates = r.context
+		candidates = inClustersOf(d.context, from)
 	}
 	if len(candidates) == 0 {
-		return nil, r.all
+		return nil, d.all
 	}
-	// The same object given twice is no doubt, unless one of them would be edited.
+	found, doubts := theOne(candidates, slices.Contains(ClusterState, candidates[0].Kind) || candidates[0].File.Role == manifest.Context)
+	if found != nil && len(candidates) == 1 && len(found.File.Clusters) > 0 && !includes(found.File.Clusters, from.Clusters) {
+		return nil, candidates // some cluster has from without it
+	}
+	return found, doubts
+}
+
+// theOne returns the only candidate. The same object given twice is no doubt, if none would be edited.
+func theOne(candidates []*manifest.Object, readOnly bool) (*manifest.Object, []*manifest.Object) {
 	for _, o := range candidates[1:] {
-		if o.File.Role != manifest.Context && !slices.Contains(clusterState, o.Kind) || !o.Root.Equal(candidates[0].Root) {
+		if !readOnly || !o.Root.Equal(candidates[0].Root) {
 			return nil, candidates
 		}
 	}
 	return candidates[0], nil
 }
 
-// nearest returns the smallest place around from that holds rivals outside any build.
-func (r *rivals) nearest(from *manifest.File) (string, []*manifest.Object) {
-	r.sort()
+func union(lists map[string][]*manifest.Object, keys []string) (all []*manifest.Object) {
+	seen := map[*manifest.Object]bool{}
+	for _, key := range keys {
+		for _, o := range lists[key] {
+			if !seen[o] {
+				seen[o], all = true, append(all, o)
+			}
+		}
+	}
+	return all
+}
+
+// nearest returns the smallest place around from that holds duplicates outside any build.
+func (d *duplicates) nearest(from *manifest.File) (string, []*manifest.Object) {
+	d.sort()
 	for _, place := range places(from) {
-		if found := r.byPlace[place]; found != nil {
+		if found := inClustersOf(d.byPlace[place], from); len(found) > 0 {
 			return place, found
 		}
 	}
 	return "", nil
+}
+
+// inClustersOf leaves out the objects that are known to go only to other clusters than from.
+func inClustersOf(objects []*manifest.Object, from *manifest.File) []*manifest.Object {
+	if len(from.Clusters) == 0 {
+		return objects
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return isForOtherClusters(o, from) })
+}
+
+func isForOtherClusters(o *manifest.Object, from *manifest.File) bool {
+	isShared := func(cluster string) bool { return includes(from.Clusters, []string{cluster}) }
+	return len(from.Clusters) > 0 && len(o.File.Clusters) > 0 && !slices.ContainsFunc(o.File.Clusters, isShared)
+}
+
+// isInClustersOf reports whether o is known to go wherever from does.
+func isInClustersOf(o *manifest.Object, from *manifest.File) bool {
+	return len(from.Clusters) > 0 && includes(o.File.Clusters, from.Clusters)
 }
 
 func sameSite(objects []*manifest.Object, from *manifest.File) []*manifest.Object {
@@ -103,9 +141,10 @@ func sameSite(objects []*manifest.Object, from *manifest.File) []*manifest.Objec
 	if own == "" {
 		return objects
 	}
+	parent := path.Dir(own)
 	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool {
 		other := Site(o.File)
-		return other != "" && other != own && path.Dir(other) == path.Dir(own)
+		return other != "" && other != own && path.Dir(other) == parent
 	})
 }
 
@@ -127,11 +166,14 @@ func places(f *manifest.File) []string {
 
 // Site returns the folder of the one cluster that a file is for, if its path says.
 func Site(f *manifest.File) string {
-	steps := strings.Split(f.Path, "/")
-	for i := len(steps) - 3; i >= 0; i-- {
-		if slices.Contains(siteParents, steps[i]) && !slices.Contains(commonFolders, steps[i+1]) {
-			return strings.Join(steps[:i+2], "/")
+	for dir := path.Dir(cmp.Or(f.Home, f).Path); ; {
+		end := strings.LastIndexByte(dir, '/')
+		if end < 0 {
+			return ""
 		}
+		if slices.Contains(siteParents, path.Base(dir[:end])) && !slices.Contains(commonFolders, dir[end+1:]) {
+			return dir
+		}
+		dir = dir[:end]
 	}
-	return ""
 }

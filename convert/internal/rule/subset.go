@@ -2,86 +2,104 @@ package rule
 
 import (
 	"iter"
-	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
-// A Subset is some objects of one cluster-scoped kind, from any number of
-// clusters. Asking for those of one cluster does not cost a look at the others.
+// A Subset is some objects of one kind, from any number of clusters. Asking for
+// those of one cluster does not cost a look at the others.
 type Subset struct {
-	kind    manifest.Kind
-	members map[*manifest.Object]bool
-
-	// These hold names, each once.
-	all, everywhere []string
-	byBuild, bySite map[string][]string
-	// byParent has those of all the sites in a folder.
-	byParent map[string][]string
+	objects []*manifest.Object
+	// The rest hold positions in objects.
+	byCluster map[string][]int
+	// free are in no known cluster, and bound are the others.
+	free, bound shelves
 }
 
-// NewSubset returns the subset of objects, of which there must be one at least.
-func NewSubset(objects []*manifest.Object) *Subset {
-	s := &Subset{
-		kind: objects[0].Kind, members: map[*manifest.Object]bool{},
-		byBuild: map[string][]string{}, bySite: map[string][]string{}, byParent: map[string][]string{},
+// shelves sort objects by the builds and folders that tell where they go.
+type shelves struct {
+	everywhere      []int
+	byBuild, bySite map[string][]int
+	// byParent has those of all the sites in a folder.
+	byParent map[string][]int
+}
+
+func appendTo(m *map[string][]int, key string, i int) {
+	if *m == nil {
+		*m = map[string][]int{}
 	}
-	for _, o := range slices.SortedFunc(slices.Values(objects), func(a, b *manifest.Object) int { return strings.Compare(a.Name, b.Name) }) {
-		add := func(names []string) []string {
-			if len(names) > 0 && names[len(names)-1] == o.Name {
-				return names
-			}
-			return append(names, o.Name)
+	(*m)[key] = append((*m)[key], i)
+}
+
+// Subset returns that of some objects of x, which are not those of its outer layers.
+func (x *Index) Subset(objects []*manifest.Object) *Subset {
+	s := &Subset{objects: objects}
+	for i, o := range objects {
+		shelves := &s.free
+		for _, cluster := range o.File.Clusters {
+			appendTo(&s.byCluster, cluster, i)
+			shelves = &s.bound
 		}
-		s.members[o], s.all = true, add(s.all)
 		for _, build := range o.File.Builds {
-			s.byBuild[build] = add(s.byBuild[build])
+			appendTo(&shelves.byBuild, build, i)
 		}
 		switch site := Site(o.File); {
-		case o.File.Role == manifest.Context || site == "" && len(o.File.Builds) == 0:
-			s.everywhere = add(s.everywhere)
+		case x.home != nil || o.File.Role == manifest.Context || site == "" && len(o.File.Builds) == 0:
+			shelves.everywhere = append(shelves.everywhere, i)
 		case len(o.File.Builds) == 0:
-			s.bySite[site], s.byParent[path.Dir(site)] = add(s.bySite[site]), add(s.byParent[path.Dir(site)])
+			appendTo(&shelves.bySite, site, i)
+			appendTo(&shelves.byParent, path.Dir(site), i)
 		}
 	}
 	return s
 }
 
+// isEverywhere reports whether no member is for only some builds, sites or clusters.
+func (s *Subset) isEverywhere() bool { return len(s.free.everywhere) == len(s.objects) }
+
+// mayGoWith returns, in order, all but the members that are for another build, site or cluster.
+func (s *Subset) mayGoWith(from *manifest.File) []*manifest.Object {
+	if from.Role == manifest.Context || s.isEverywhere() {
+		return s.objects
+	}
+	positions := s.free.mayGoWith(from)
+	if len(from.Clusters) == 0 {
+		positions = append(positions, s.bound.mayGoWith(from)...)
+	}
+	for _, cluster := range from.Clusters {
+		positions = append(positions, s.byCluster[cluster]...)
+	}
+	slices.Sort(positions)
+	var objects []*manifest.Object
+	for _, i := range slices.Compact(positions) {
+		objects = append(objects, s.objects[i])
+	}
+	return objects
+}
+
+func (s shelves) mayGoWith(from *manifest.File) []int {
+	site := Site(from)
+	positions := slices.Concat(s.everywhere, s.bySite[site])
+	for _, build := range from.Builds {
+		positions = append(positions, s.byBuild[build]...)
+	}
+	for parent, members := range s.byParent {
+		if site == "" || parent != path.Dir(site) {
+			positions = append(positions, members...)
+		}
+	}
+	return positions
+}
+
 // Among yields the members of s that from means by their names, as Find has it.
 func (x *Index) Among(from *manifest.Object, s *Subset) iter.Seq[*manifest.Object] {
 	return func(yield func(*manifest.Object) bool) {
-		seen := map[string]bool{}
-		for _, names := range s.namesFor(from.File, x.buildsOf(from)) {
-			for _, name := range names {
-				if seen[name] {
-					continue
-				}
-				seen[name] = true
-				if o, _ := x.Find(from, s.kind, "", name); s.members[o] && !yield(o) {
-					return
-				}
+		for _, o := range s.mayGoWith(x.place(from)) {
+			if found, _ := x.Find(from, o.Kind, o.Namespace, o.Name); found == o && !yield(o) {
+				return
 			}
 		}
 	}
-}
-
-// namesFor leaves out only the members that are for another build or site.
-func (s *Subset) namesFor(from *manifest.File, builds []string) [][]string {
-	if from.Role == manifest.Context {
-		return [][]string{s.all}
-	}
-	site := Site(from)
-	lists := [][]string{s.everywhere, s.bySite[site]}
-	for _, build := range slices.Concat(builds, from.Builds) {
-		lists = append(lists, s.byBuild[build])
-	}
-	for _, parent := range slices.Sorted(maps.Keys(s.byParent)) {
-		if site == "" || parent != path.Dir(site) {
-			lists = append(lists, s.byParent[parent])
-		}
-	}
-	return lists
 }

@@ -20,7 +20,7 @@ func TestAmongAgreesWithFind(t *testing.T) {
 	x := NewIndex(files)
 	volumes := x.All(PersistentVolume)
 	for _, pod := range x.All(manifest.Kind{Name: "Pod"}) {
-		got := slices.Collect(x.Among(pod, NewSubset(volumes)))
+		got := slices.Collect(x.Among(pod, x.Subset(volumes)))
 		for _, v := range volumes {
 			if found, _ := x.Find(pod, PersistentVolume, "", v.Name); (found == v) != slices.Contains(got, v) {
 				t.Errorf("%s, about %s in %s: Find says %t", pod.File.Name, v.Name, v.File.Name, found == v)

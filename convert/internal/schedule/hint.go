@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/convert/internal/cluster"
+	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
 
@@ -128,4 +129,27 @@ func keyHint(c *cluster.Candidates, r corev1.NodeSelectorRequirement) hint {
 		return isSibling && rule.Nearest(name, []string{other}) == ""
 	}))
 	return h
+}
+
+// Unmet returns the path of the value in a filter that no node meets, if there is one such.
+func (f *Fit) Unmet(filter Filter) manifest.Path {
+	l, ok := filter.(labelFilter)
+	if !ok || f.Candidates == nil || l.Source().Object == nil {
+		return nil
+	}
+	o, at := l.Source().Object, l.Source().At
+	for _, t := range l.selector().Terms {
+		for _, r := range t.MatchExpressions {
+			if !f.Candidates.MatchLabel(r).Empty() {
+				continue
+			}
+			for _, value := range o.Get(at).Values(at) {
+				expression := o.Get(value.Parent().Parent())
+				if slices.Equal(value, at.Key(r.Key)) || expression.Get("key").Text() == r.Key && slices.Contains(r.Values, o.Get(value).Text()) {
+					return value
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -109,7 +109,7 @@ func (f *Fit) capacityDoubt() string {
 		switch i := f.aimedPool(); {
 		case !f.isConfinedToKnownPools():
 			return "the input has no Nodes, and one that it does not show may have those labels: add them with --with"
-		case !isBeside(c.Pool(i).Object, f.Object):
+		case !f.isBeside(c.Pool(i).Object):
 			return fmt.Sprintf("%s of %s may be for another cluster: add the Nodes with --with", c.Name(i), c.Pool(i).Object.File.Name)
 		}
 		return ""
@@ -141,9 +141,9 @@ func (f *Fit) isConfinedToKnownPools() bool {
 	})
 }
 
-// isBeside reports whether a pool surely is for the cluster of o, and not for another in the repository.
-func isBeside(pool, o *manifest.Object) bool {
-	return pool.File.Role == manifest.Context || path.Dir(pool.File.Path) == path.Dir(o.File.Path)
+// isBeside reports whether a pool surely is for the pods' cluster, and not for another in the repository.
+func (f *Fit) isBeside(pool *manifest.Object) bool {
+	return pool.File.Role == manifest.Context || f.scheduler.Together(pool, f.Object) || path.Dir(pool.File.Path) == path.Dir(f.Object.File.Path)
 }
 
 // isRepelledBy reports whether a pool has Nodes and all have an untolerated taint, as its next one will.

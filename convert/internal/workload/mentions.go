@@ -6,14 +6,13 @@ import (
 	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/rule"
 )
 
 // stems are in the name of every field that Search knows, whatever its first letter's case.
 var stems = manifest.Words{"odeSelector", "ode_selector", "node.selector.", "odeAffinity", "ode_affinity", "olerations", "topologyKey", preferred}
 
-// MayHavePlaces returns a quick test for objects, which is false for one with no placement. It works on outlines.
-func MayHavePlaces(x *rule.Index) func(*manifest.Object) bool { return x.Mentions(stems) }
+// MayHavePlaces is false for an object in which Search would find nothing.
+func MayHavePlaces(o *manifest.Object) bool { return o.Mentions(stems...) }
 
 var (
 	// A field counts as a key, or as a step of a path such as a patch or --set has.

@@ -53,3 +53,31 @@ func hasKustomization(folder string) bool {
 		return err == nil
 	})
 }
+
+// ConfigName is that of the config which is read when none is named.
+const ConfigName = ".berth.yaml"
+
+// FindConfig returns the config at the top of the git repository around the
+// first of paths, or else the one in the working directory, or "".
+func FindConfig(paths []string) string {
+	cwd, err := realPath(".")
+	if err != nil {
+		return ""
+	}
+	top := repository(cwd)
+	if len(paths) > 0 && paths[0] != Stdin {
+		if real, err := realPath(paths[0]); err == nil && repository(real) != "" {
+			top = repository(real)
+		}
+	}
+	for _, folder := range []string{top, cwd} {
+		// The working directory's config says nothing of another repository.
+		if name := filepath.Join(folder, ConfigName); folder != "" && exists(name) && (top == "" || holds(top, []string{name})) {
+			if rel, err := filepath.Rel(cwd, name); err == nil {
+				return rel
+			}
+			return name
+		}
+	}
+	return ""
+}

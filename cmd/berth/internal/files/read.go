@@ -37,6 +37,8 @@ type Set struct {
 	Input convert.Input
 	// Single is true if one file or stream was asked for, and no folder.
 	Single bool
+	// ConfigPath is where the config lies in Input.Disk. It is empty if none of the paths lies there.
+	ConfigPath string
 
 	real    []string // for each of Input.Files; "" if it is no file that can be rewritten
 	folders []string // for each path on the disk, itself or the folder that it is in
@@ -75,6 +77,9 @@ func Read(r Request) (*Set, error) {
 	}
 	disk := s.mount(w.roots, w.entries)
 	untracked := w.untrackedFinder()
+	if len(w.folders) > 0 {
+		s.ConfigPath = disk(w.config)
+	}
 	for i, e := range w.entries {
 		f := convert.File{Name: e.name, Data: data[i], Path: disk(e.real), Found: e.found, Untracked: untracked.top(e)}
 		switch {

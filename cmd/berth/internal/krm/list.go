@@ -125,6 +125,7 @@ func (l *List) Config() (convert.Config, error) {
 		return convert.Config{}, err
 	}
 	cfg, err := convert.ParseConfig([]byte(source))
+	cfg.Clusters = nil // a function is given one build
 	// A line would be one of the text just printed, which nobody can see.
 	if err = cmp.Or(errors.Unwrap(err), err, l.checkRelease(), cfg.Validate()); err != nil {
 		return cfg, fmt.Errorf("functionConfig: %w", err)

@@ -15,6 +15,9 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 		noun = "changed " + noun
 	}
 	text := "judged " + Count(s.Judged, noun, noun+"s")
+	if s.Clusters > 1 {
+		text += " in " + Count(s.Clusters, "cluster", "clusters")
+	}
 	var against []string
 	if s.Nodes > 0 {
 		against = append(against, Count(s.Nodes, "Node", "Nodes"))
@@ -24,9 +27,15 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 	}
 	switch {
 	case against != nil:
-		text += " against " + strings.Join(against, " and ") + " from " + someFiles(res.NodeFiles)
+		text += " against " + strings.Join(against, " and ") + " from " + some(res.NodeFiles, 3, "more files")
 	case s.Judged > 0:
 		text += " with no Nodes or pools"
+	}
+	if len(res.AbsentExports) > 0 {
+		text += ", without the missing " + some(res.AbsentExports, 3, "more exports")
+	}
+	if s.ReleasesNotRendered > 0 {
+		text += fmt.Sprintf(", %d of %s not rendered whole", s.ReleasesNotRendered, Count(s.Releases, "release", "releases"))
 	}
 	if s.NotJudged > 0 {
 		text += ", " + Count(s.NotJudged, "place", "places") + " not judged"
@@ -34,10 +43,9 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 	return text
 }
 
-func someFiles(names []string) string {
-	const most = 3
+func some(names []string, most int, more string) string {
 	if len(names) > most {
-		return fmt.Sprintf("%s and %d more files", Printable(strings.Join(names[:most-1], ", ")), len(names)-most+1)
+		return fmt.Sprintf("%s and %d %s", Printable(strings.Join(names[:most-1], ", ")), len(names)-most+1, more)
 	}
 	return Printable(strings.Join(names, ", "))
 }
@@ -47,6 +55,15 @@ func NotJudged(places []convert.NotJudged) string {
 	var b strings.Builder
 	for _, p := range places {
 		fmt.Fprintf(&b, "%s not judged: %s\n", place(p.File, p.Line), Printable(p.Reason))
+	}
+	return b.String()
+}
+
+// Gaps gives a line for each thing that was not rendered.
+func Gaps(gaps []convert.NotJudged) string {
+	var b strings.Builder
+	for _, gap := range gaps {
+		fmt.Fprintf(&b, "%s not rendered: %s\n", place(gap.File, gap.Line), Printable(gap.Reason))
 	}
 	return b.String()
 }

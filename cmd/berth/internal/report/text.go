@@ -34,6 +34,11 @@ func paint(on bool, colour, text string) string {
 
 // Text prints a line for each finding, with its advice indented below.
 func Text(w io.Writer, findings []convert.Finding, colour bool) error {
+	return InClusters(w, findings, 0, colour)
+}
+
+// InClusters is Text, and names the clusters of each finding if the run has several.
+func InClusters(w io.Writer, findings []convert.Finding, clusters int, colour bool) error {
 	out := bufio.NewWriter(w)
 	for _, f := range findings {
 		tag := f.Rule
@@ -44,6 +49,9 @@ func Text(w io.Writer, findings []convert.Finding, colour bool) error {
 			paint(colour, bold, place(f.File, f.Line)), paint(colour, severityColours[f.Severity], string(f.Severity)+":"), Printable(subjectAndMessage(f)), tag)
 		for _, line := range adviceLines(f.Advice) {
 			fmt.Fprintf(out, "    %s\n", leading(line))
+		}
+		if names := f.Clusters.All(); clusters > 1 && len(names) > 0 {
+			fmt.Fprintf(out, "    in %d of %d clusters: %s\n", len(names), clusters, some(names, 6, "more"))
 		}
 	}
 	return out.Flush()

@@ -92,9 +92,6 @@ func GlobalConfig(x *rule.Index, from *manifest.Object) Config {
 // configNamed looks in every namespace if it is given none, and returns missing
 // if the input has no such config.
 func configNamed(x *rule.Index, from *manifest.Object, namespace, name string, missing Config) Config {
-	if !x.Has(OperatorConfig) {
-		return missing
-	}
 	isOther := func(o *manifest.Object) bool { return o.Name != name || !mayBeIn(o, namespace) }
 	if near := slices.DeleteFunc(slices.Clone(x.Near(from, OperatorConfig)), isOther); len(near) == 1 {
 		return readConfig(near[0])

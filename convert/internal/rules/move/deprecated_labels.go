@@ -83,7 +83,6 @@ func (m *modernizer) checkSite(s site, all []site) (findings []rule.Finding) {
 		}
 		f := r.finding(s, nodes)
 		if !m.Modernize {
-			f.Formerly = r.Formerly
 		}
 		if why := m.whyUnsafe(s, all, r, safe); why != "" {
 			f.Advice += why

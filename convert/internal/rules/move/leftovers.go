@@ -86,7 +86,7 @@ func (s search) mentions(p *rule.Pass, f *manifest.File) (left []int, edited boo
 func (s search) exemptLines(p *rule.Pass, f *manifest.File) map[int]bool {
 	exempt := map[int]bool{}
 	for _, o := range manifest.WithWrapped(f.Outline()) {
-		if o.Source != nil || !o.MayMention(s.word) {
+		if o.Source != nil || !o.Mentions(s.word) {
 			continue
 		}
 		o.Load()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -23,7 +22,7 @@ var claimTemplates = manifest.Path{"spec", "volumeClaimTemplates"}
 // LiveTemplates returns the part of Class that holds each StatefulSet's claim
 // templates against those of the live one.
 func LiveTemplates() rule.Rule {
-	return rule.Rule{ID: classID, Judge: true, Run: func(p *rule.Pass) {
+	return rule.Rule{ID: classID, Deployed: true, Run: func(p *rule.Pass) {
 		live := map[string][]*manifest.Object{}
 		for _, o := range p.Where(func(o *manifest.Object) bool { return o.File.Role == manifest.Context }, workload.StatefulSet) {
 			if !o.File.Listed {
@@ -73,7 +72,6 @@ func compareTemplates(o, live *manifest.Object) (manifest.Path, string) {
 	if len(wanted) != len(have) {
 		return claimTemplates, fmt.Sprintf("it has %d, not %d", len(have), len(wanted))
 	}
-	isBuilt := len(o.File.Builds) > 0 // kustomize may add labels, and rename classes
 	for i := range wanted {
 		at, w, h := claimTemplates.Index(i), wanted[i], have[i]
 		class, liveClass := workload.ClaimAt(o, at), workload.ClaimAt(live, at)
@@ -81,19 +79,18 @@ func compareTemplates(o, live *manifest.Object) (manifest.Path, string) {
 		for _, spec := range []*corev1.PersistentVolumeClaimSpec{&w.Spec, &h.Spec} {
 			spec.StorageClassName, spec.VolumeMode = nil, cmp.Or(spec.VolumeMode, new(corev1.PersistentVolumeFilesystem))
 		}
-		mayBeRenamed := isBuilt && class.Class != "" && strings.Contains(liveClass.Class, class.Class)
 		sameMetadata := maps.Equal(w.Labels, h.Labels) && maps.Equal(w.Annotations, h.Annotations)
 		switch {
 		case workload.IsPlaceholder(w.Name) || workload.IsPlaceholder(class.Class):
 		case w.Name != h.Name:
 			return at.Key("metadata", "name"), fmt.Sprintf("this one is called %q there", h.Name)
-		case className(class) != className(liveClass) && !mayBeRenamed:
+		case className(class) != className(liveClass):
 			return class.At, fmt.Sprintf("%q has %s there, and %s here", w.Name, className(liveClass), className(class))
 		case !size.Equal(*liveSize):
 			return at.Key("spec", "resources"), fmt.Sprintf("%q asks for %s there, and %s here", w.Name, liveSize, size)
 		case !equality.Semantic.DeepEqual(w.Spec, h.Spec):
 			return at.Key("spec"), fmt.Sprintf("%q has another spec there", w.Name)
-		case !isBuilt && !sameMetadata:
+		case !sameMetadata:
 			return at.Key("metadata"), fmt.Sprintf("%q has other labels or annotations there", w.Name)
 		}
 	}

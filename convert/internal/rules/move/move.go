@@ -21,10 +21,9 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 	if len(words) == 0 {
 		return nil
 	}
-	mayHold := p.Mentions(append(slices.Clip(words), `\/`, `\u`)) // an escape may hide one
-	all := p.ObjectsWhere(func(o *manifest.Object) bool { return o.Kind != rule.CRD && mayHold(o) })
+	all := p.ObjectsWhere(func(o *manifest.Object) bool { return o.Kind != rule.CRD && o.Mentions(words...) })
 	for _, o := range p.Values() {
-		if p.IsSubject(o) && mayHold(o) {
+		if p.IsSubject(o) && o.Mentions(words...) {
 			all = append(all, o)
 		}
 	}

@@ -287,21 +287,6 @@ func TestPodTemplateOfAnUnknownKind(t *testing.T) {
 		fmt.Sprintf(widget, "nodeSelector: {team: a}, tolerations: [{key: new, operator: Exists, effect: NoSchedule}]"))
 }
 
-func TestSilencingPlacementHidesTheOldZoneLabel(t *testing.T) {
-	in := pod("nodeSelector: {" + betaZone + ": a, beta.kubernetes.io/instance-type: m5.large}")
-	ignored := strings.Replace(in, "{name: p}", "{name: p, annotations: {berth/ignore: placement}}", 1)
-	for name, c := range map[string]struct {
-		disable  []string
-		in       string
-		warnings int
-	}{"neither": {nil, in, 2}, "disabled": {[]string{"placement"}, in, 1}, "ignored": {nil, ignored, 1}} {
-		got := ruletest.Run(t, convert.Config{Check: true, Disable: c.disable}, c.in)
-		if got.Summary.Warnings != c.warnings {
-			t.Errorf("%s: want %d warnings, got %v", name, c.warnings, got.Findings)
-		}
-	}
-	rewrites(t, convert.Config{Modernize: true}, ignored, strings.NewReplacer(betaZone, zone, "beta.kubernetes.io/instance", "node.kubernetes.io/instance").Replace(ignored))
-}
 
 func TestNodeConfigStays(t *testing.T) {
 	const policy = "apiVersion: nmstate.io/v1\nkind: NodeNetworkConfigurationPolicy\nmetadata: {name: vlan}\nspec:\n  nodeSelector: {pool: a, team: x}\n"

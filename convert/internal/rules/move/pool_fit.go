@@ -24,7 +24,7 @@ const StrandedVolume rule.Fault = "stranded volume"
 // pool. It judges what is deployed, as an overlay may bring the toleration.
 func PoolFit(opts PoolOptions, readers workload.Readers) rule.Rule {
 	plan, _ := opts.parse()
-	return rule.Rule{ID: poolID, Judge: true, Run: func(p *rule.Pass) {
+	return rule.Rule{ID: poolID, Deployed: true, Run: func(p *rule.Pass) {
 		if plan.isEmpty() {
 			return
 		}

@@ -40,7 +40,7 @@ func (m labelMove) wasAskedFor(p *rule.Pass, readers workload.Readers) bool {
 		if o.Input == nil {
 			return false
 		}
-		o = o.As(o.Input)
+		o = o.AsRead()
 		return slices.ContainsFunc(sitesOf(o, readers.Read(p.Index, o)), func(s site) bool {
 			r := s.rewrite([]labelMove{m})
 			return r.asked != nil || r.avoided != nil

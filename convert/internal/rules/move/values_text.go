@@ -12,17 +12,20 @@ import (
 // A visit reports on one document, with or without fixes.
 type visit func(*rule.Pass, *manifest.Object)
 
-// withValuesTexts visits o, and then the chart's values that it holds in "|"
-// blocks, as if each were a file. The fixes of one become a single edit of o.
+// withValuesTexts visits o, and then the chart's values that it holds in
+// strings, as if each were a file. The fixes of one become a single edit of o.
 // What cannot be edited there is left to be a leftover.
 func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 	v(p, o)
 	for _, at := range workload.ValuesTexts(o) {
-		text := o.Get(at)
-		if !text.IsLiteral() {
-			continue
+		text, values := o.Get(at), workload.ParseValues(o, at)
+		// Only a "|" block has a line of the file for each of its own.
+		lineOf := func(line int) int {
+			if !text.IsLiteral() {
+				return text.Line()
+			}
+			return text.Line() + line
 		}
-		values := workload.ParseValues(o, at)
 		if values == nil || values.File.Form != manifest.Plain {
 			continue
 		}
@@ -37,7 +40,7 @@ func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 		}
 		for _, finding := range findings {
 			finding.Object, finding.File, finding.At, finding.Causes = o, o.File, at, nil
-			finding.Line += text.Line()
+			finding.Line = lineOf(finding.Line)
 			if finding.Fix != nil {
 				finding.Fix = []manifest.Edit{manifest.Set(o, at, string(f.Bytes()))}
 			}
@@ -45,7 +48,7 @@ func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 		}
 		for line := range strings.Count(text.Text(), "\n") + 2 {
 			if f.Handled(line) {
-				o.File.Handle(text.Line()+line, text.Line()+line)
+				o.File.Handle(lineOf(line), lineOf(line))
 			}
 		}
 	}

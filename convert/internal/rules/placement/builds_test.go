@@ -30,7 +30,7 @@ func TestPoolOfAnotherBuild(t *testing.T) {
 	plain.With = nodes
 	expectLines(t, verdicts(t, convert.Config{}, plain), "error: Pod p…NodePool b has kubernetes.io/arch=amd64")
 
-	patched := repository("patches: [{target: {kind: NodePool}, patch: '[{op: replace, path: /spec/template/spec/requirements/0/values, value: [arm64]}]'}]")
+	patched := repository("patches: [{target: {kind: NodePool}, patch: '- {op: replace, path: /spec/template/spec/requirements/0/values, value: [arm64]}'}]")
 	expectLines(t, verdicts(t, convert.Config{}, patched))
 	patched.With = nodes
 	expectLines(t, verdicts(t, convert.Config{}, patched))

@@ -103,7 +103,9 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 	diagnosis := f.Diagnose()
 	finding := where
 	if culprit := diagnosis.Culprit.Source(); culprit.Object == d.Object {
-		finding = d.finding(culprit.At)
+		if finding = d.finding(culprit.At); d.text == nil {
+			finding.Value = f.Unmet(diagnosis.Culprit)
+		}
 	}
 	finding.Severity = rule.Warning
 	finding.Message = "no node meets the placement in " + p.Who + ": " + diagnosis.Message

@@ -104,14 +104,10 @@ func (r *fieldsRead) has(o *manifest.Object, at manifest.Path) bool {
 
 // checkTheRest goes through the placement that no set of pods has accounted for.
 func (s *clusterState) checkTheRest(p *rule.Pass) {
-	mayHavePlaces := workload.MayHavePlaces(p.Index)
-	isDue := func(o *manifest.Object) bool { return p.IsDue(o) && o.Kind != rule.CRD && mayHavePlaces(o) }
-	objects := slices.Concat(p.Where(isDue), slices.DeleteFunc(slices.Clone(p.Values()), func(o *manifest.Object) bool { return !isDue(o) }))
+	isDue := func(o *manifest.Object) bool { return p.IsDue(o) && o.Kind != rule.CRD && workload.MayHavePlaces(o) }
+	objects := slices.Concat(p.Due(isDue), slices.DeleteFunc(slices.Clone(p.Values()), func(o *manifest.Object) bool { return !isDue(o) }))
 	p.Each(objects, func(p *rule.Pass, o *manifest.Object) {
 		c, found := checker{clusterState: s, pass: p}, workload.Search(o)
-		if o.IsStandIn() {
-			c.tracePatches(o, found.Places)
-		}
 		switch volumeAffinity := (manifest.Path{"spec", "nodeAffinity"}); {
 		case p.Ignores(o):
 			for _, place := range firstOfEachHolder(found.Places) {
@@ -125,16 +121,6 @@ func (s *clusterState) checkTheRest(p *rule.Pass) {
 			c.checkByShape(o, found)
 		}
 	})
-}
-
-// tracePatches records each value of a patched object, which credits the patch that set it.
-func (c checker) tracePatches(o *manifest.Object, places []workload.Place) {
-	for _, place := range places {
-		c.pass.Cover(rule.Finding{Object: o, At: place.At}, rule.Coverage{})
-		for _, label := range o.Get(place.At).Entries() {
-			c.pass.Cover(rule.Finding{Object: o, At: place.At.Key(label.Key)}, rule.Coverage{})
-		}
-	}
 }
 
 func firstOfEachHolder(places []workload.Place) (first []workload.Place) {

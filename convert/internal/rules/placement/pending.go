@@ -36,7 +36,7 @@ const maxOwners = 4
 // findPending returns the unschedulable Pods of the export, under each of their controllers and under themselves.
 func (s *clusterState) findPending() map[*manifest.Object][]*manifest.Object {
 	pending := map[*manifest.Object][]*manifest.Object{}
-	for _, pod := range s.Where(func(o *manifest.Object) bool { return o.MayMention(corev1.PodReasonUnschedulable) }, workload.Pod) {
+	for _, pod := range s.All(workload.Pod) {
 		if message, _ := SchedulerMessage(pod); message == "" {
 			continue
 		}

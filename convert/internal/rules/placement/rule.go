@@ -20,11 +20,11 @@ const id = "placement"
 func Rule(readers workload.Readers) rule.Rule {
 	kinds := append(readers.Kinds(), rule.StorageClass, rule.PersistentVolumeClaim)
 	return rule.Rule{
-		ID:      id,
-		Doc:     "Find pods that no node can take, and volumes that they cannot reach.",
-		Default: "checks; --with supplies Nodes and volumes",
-		Judge:   true,
-		Run:     func(p *rule.Pass) { run(p, readers, kinds) },
+		ID:       id,
+		Doc:      "Find pods that no node can take, and volumes that they cannot reach.",
+		Default:  "checks; --with supplies Nodes and volumes",
+		Deployed: true,
+		Run:      func(p *rule.Pass) { run(p, readers, kinds) },
 	}
 }
 

@@ -20,7 +20,7 @@ const maxCompared = 100
 // are not users beside it.
 func (s *clusterState) findUsers() map[*manifest.Object][]*manifest.Object {
 	users := map[*manifest.Object][]*manifest.Object{}
-	for _, o := range s.Where(func(o *manifest.Object) bool { return o.MayMention("claimName") }, workload.Kinds...) {
+	for _, o := range s.All(workload.Kinds...) {
 		kind, _, _ := workload.Controller(o)
 		if slices.Contains(workload.Kinds, kind) || slices.Contains(rule.Ignored(o), id) {
 			continue

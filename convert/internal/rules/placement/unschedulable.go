@@ -58,6 +58,9 @@ func (c checker) reportUnschedulable(f *schedule.Fit, alike ...*schedule.Fit) {
 	}
 	culprit := d.Culprit.Source()
 	finding.Object, finding.At = c.locate(f, culprit)
+	if unmet := f.Unmet(d.Culprit); finding.Object == culprit.Object && unmet.Under(finding.At) {
+		finding.Value = unmet
+	}
 
 	finding.Stranded = strandedClaims(append(alike, f))
 	if finding.Stranded != nil && strings.Contains(d.Advice, "back up") {

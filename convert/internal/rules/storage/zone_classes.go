@@ -193,12 +193,8 @@ func isClassTemplate(f *manifest.File) bool {
 }
 
 func (s *splitter) collectUses() {
-	mayHaveClaims := func(o *manifest.Object) bool {
-		return slices.Contains(workload.Operators.Kinds, o.Kind) || o.MayMention("Claim")
-	}
-	objects := slices.DeleteFunc(s.Where(mayHaveClaims, slices.Concat(workload.Operators.Kinds, workload.Kinds)...), func(o *manifest.Object) bool {
-		return o.File.Role == manifest.Context || s.Ignores(o)
-	})
+	isDeployed := func(o *manifest.Object) bool { return o.File.Role != manifest.Context }
+	objects := slices.DeleteFunc(s.Where(isDeployed, slices.Concat(workload.Operators.Kinds, workload.Kinds)...), s.Ignores)
 	claims := make([][]use, len(objects))
 	manifest.Parallel(len(objects), func(i int) {
 		// One finding is enough, on the owner.

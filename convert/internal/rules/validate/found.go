@@ -2,7 +2,6 @@ package validate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -21,14 +20,7 @@ func isAskedFor(crd *manifest.Object) bool {
 func crdsByKind(crds []*manifest.Object) map[manifest.Kind][]*manifest.Object {
 	byKind := map[manifest.Kind][]*manifest.Object{}
 	for _, crd := range crds {
-		// A CRD is large, and is built only if a patch or a variable may change its kind.
-		parts, _ := crd.MadeFrom()
-		kind := definedKind(parts[0])
-		if len(parts) > 1 || manifest.HasPlaceholder(kind.Group+kind.Name) {
-			crd.Load()
-			kind = definedKind(crd)
-		}
-		if kind.Name != "" {
+		if kind := definedKind(crd); kind.Name != "" {
 			byKind[kind] = append(byKind[kind], crd)
 		}
 	}
@@ -45,7 +37,7 @@ func (c *checker) chooseCRD(crds []*manifest.Object) {
 	if len(crds) == 0 {
 		return
 	}
-	c.crd, _ = c.Find(c.object, rule.CRD, "", manifest.Load(crds)[0].Name)
+	c.crd, _ = c.Find(c.object, rule.CRD, "", crds[0].Name)
 	if c.crd != nil && isAskedFor(c.crd) || builtIn(c.typ) != nil {
 		return
 	}
@@ -90,22 +82,3 @@ func (s *typos) areIn(n *manifest.Node) bool {
 	}
 	return slices.ContainsFunc(n.Items(), s.areIn)
 }
-
-// mayBeIn is areIn for YAML, a key or a JSON pointer that is not parsed.
-func (s *typos) mayBeIn(text string) bool {
-	const shortest, longest = 5, 40 // of what can be near a field
-	for len(text) > 0 {
-		end := 0
-		for end < len(text) && !endsKey[text[end]] {
-			end++
-		}
-		mayBeKey := end == len(text) || text[end] != '\n' // a key has its colon on its line
-		if key := strings.TrimRight(strings.TrimLeft(text[:end], " -"), " "); shortest <= len(key) && len(key) <= longest && mayBeKey && s.has(key) {
-			return true
-		}
-		text = text[min(end+1, len(text)):]
-	}
-	return false
-}
-
-var endsKey = [256]bool{':': true, '\n': true, '\r': true, '"': true, '\'': true, '/': true, ',': true, '{': true, '[': true, '?': true}

@@ -4,7 +4,6 @@ package validate
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
@@ -38,17 +37,14 @@ func Schema(opts Options) rule.Rule {
 	var compiled rule.Memo[*manifest.Node, compilation]
 	var misspelt typos
 	return rule.Rule{
-		ID:      "schema",
-		Doc:     "Find wrong types and unknown fields, by the input's CRD or a built-in schema.",
-		Default: "checks",
-		Judge:   true,
+		ID:       "schema",
+		Doc:      "Find wrong types and unknown fields, by the input's CRD or a built-in schema.",
+		Default:  "checks",
+		Deployed: true,
 		Run: func(p *rule.Pass) {
-			crds := crdsByKind(p.Outlines(rule.CRD))
-			mayHavePlacement := p.MayHold(&misspelt, misspelt.mayBeIn)
+			crds := crdsByKind(p.All(rule.CRD))
 			mayHaveFault := func(o *manifest.Object) bool {
-				own := crds[o.Kind]
-				return isUntyped(o) || intendedKind(o) != "" || builtIn(Type{o.Kind, o.Version()}) != nil ||
-					own != nil && (o.Changed() || slices.ContainsFunc(own, isAskedFor) || mayHavePlacement(o))
+				return isUntyped(o) || intendedKind(o) != "" || builtIn(Type{o.Kind, o.Version()}) != nil || crds[o.Kind] != nil
 			}
 			p.Each(p.ObjectsWhere(mayHaveFault), func(p *rule.Pass, o *manifest.Object) {
 				c := checker{Pass: p, object: o, typ: Type{o.Kind, o.Version()}, partial: o.Name == "" && !o.Has(generateName)}

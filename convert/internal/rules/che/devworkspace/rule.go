@@ -17,13 +17,13 @@ import (
 // Rule reports the pod-overrides that a namespace's placement replaces, or will once a fix is applied.
 func Rule() rule.Rule {
 	return rule.Rule{
-		ID:      "pod-overrides",
-		Doc:     "Find DevWorkspaces that lose the selector or tolerations that they ask for.",
-		Default: "warns",
-		Judge:   true,
+		ID:       "pod-overrides",
+		Doc:      "Find DevWorkspaces that lose the selector or tolerations that they ask for.",
+		Default:  "warns",
+		Deployed: true,
 		Run: func(p *rule.Pass) {
 			var byFix [][]loss // each group has one cause
-			for _, o := range p.Where(func(o *manifest.Object) bool { return o.MayMention("pod-overrides") }, che.DevWorkspace) {
+			for _, o := range p.All(che.DevWorkspace) {
 				for _, lost := range read(p.Index, o).losses() {
 					switch i := slices.IndexFunc(byFix, lost.hasCauseOf); {
 					case p.Ignores(o):

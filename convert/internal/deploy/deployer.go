@@ -1,0 +1,319 @@
+package deploy
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
+	"github.com/berth/berth/convert/internal/trace"
+	"github.com/berth/berth/convert/internal/tree"
+)
+
+// A deployerKind says how to follow the objects of one kind.
+type deployerKind struct {
+	kind manifest.Kind
+	tool string
+	// sources returns nil for an object that berth cannot follow, such as a template.
+	sources func(n *manifest.Node) []source
+	// destination names the cluster that it applies to, or is "" for the one that it is in.
+	destination func(n *manifest.Node) string
+	// prepare fills in the recipe of a release, or returns what stands in the way.
+	prepare func(d *discovery, rel *Release) (obstacle string)
+}
+
+// The tools that deploy.
+const (
+	Flux = "Flux"
+	Argo = "Argo CD"
+)
+
+var deployerKinds = []deployerKind{
+	{fluxKustomization, Flux, fluxSources, fluxDestination, prepareFlux},
+	{application, Argo, argoSources, argoDestination, prepareArgo},
+	{applicationSet, Argo, argoSources, argoDestination, prepareArgo},
+}
+
+var deployerGroups = manifest.Words{fluxGroup, argoGroup, artifactGenerator.Group}
+
+func kindOf(kind manifest.Kind) *deployerKind {
+	if i := slices.IndexFunc(deployerKinds, func(d deployerKind) bool { return d.kind == kind }); i >= 0 {
+		return &deployerKinds[i]
+	}
+	return nil
+}
+
+// IsDeployer reports whether the objects of a kind apply others to a cluster.
+func IsDeployer(kind manifest.Kind) bool { return kindOf(kind) != nil }
+
+// IsDeployerName is IsDeployer for a kind whose group is not known.
+func IsDeployerName(name string) bool {
+	return slices.ContainsFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Name == name })
+}
+
+// ToolOf returns the tool whose deployers are in an API group, or "".
+func ToolOf(group string) string {
+	if i := slices.IndexFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Group == group }); i >= 0 {
+		return deployerKinds[i].tool
+	}
+	return ""
+}
+
+// A source is one thing that a deployer applies.
+type source struct {
+	repository string // Flux's name for it, or Argo CD's URL
+	isArtifact bool   // Flux's source is made from others
+	path       string
+	// at leads to its settings in the deployer.
+	at manifest.Path
+}
+
+// A Deployer is an object that applies one source to one cluster.
+type Deployer struct {
+	// Object is as the cluster has it, and Source as its file does. They are the same if there is no other.
+	Object, Source *manifest.Object
+	Tool           string
+	// Remote means that it may deploy to another cluster than the one that it is in.
+	Remote bool
+	// Obstacle says why berth cannot render it, if it cannot.
+	Obstacle string
+	// Entries are its patches, and Options the map that lists those and its components.
+	Entries []*trace.Entry
+	Options *manifest.Node
+
+	source
+	in *Release // that renders Object, if any
+}
+
+// Path returns the folder that it deploys, as it is written.
+func (d *Deployer) Path() string { return d.path }
+
+// IsFlux reports whether it is a Flux Kustomization.
+func (d *Deployer) IsFlux() bool { return d.Object.Kind == fluxKustomization }
+
+// IsChanged reports whether the fixes reach the deployer itself, as when they rewrite its patches.
+func (d *Deployer) IsChanged() bool {
+	return d.Source.Changed() || slices.ContainsFunc(d.Entries, func(e *trace.Entry) bool {
+		return e.Inline != nil && slices.ContainsFunc(e.Patches, func(p *trace.Patch) bool { return p.Object.Changed() })
+	})
+}
+
+// A Release is one recipe in one cluster.
+type Release struct {
+	render.Release
+	// Deployer is nil for a kustomization that someone applies, and for a path of the config.
+	Deployer *Deployer
+	// Parent is the release that applies the Deployer, if a deployer's does.
+	Parent  *Release
+	Cluster *Cluster
+	// Before is the same release before the fixes, if this is one after them.
+	Before *Release
+
+	root *root
+	// destination has "@NAME" for each remote cluster on the way from the root.
+	destination string
+}
+
+// releasesOf returns one for each source of a deployer that in renders. In may be nil.
+func (d *discovery) releasesOf(o *manifest.Object, in, parent *Release, root *root) (releases []*Release) {
+	kind, deployer := kindOf(o.Kind), Deployer{Object: o, Source: o, in: in}
+	if in != nil && in.Source(o) != nil {
+		deployer.Source = in.Source(o)
+	}
+	sources := kind.sources(o.Root)
+	switch {
+	case o.Encrypted():
+		sources, deployer.Obstacle = []source{{}}, "is encrypted"
+	case sources == nil:
+		sources, deployer.Obstacle = []source{{}}, "is a template, or of an old version"
+	default:
+		d.noteFollowed(&deployer)
+	}
+	destination := kind.destination(o.Root)
+	for _, source := range sources {
+		rel := &Release{Deployer: new(deployer), Parent: parent, root: root}
+		rel.Deployer.source, rel.Deployer.Tool, rel.Deployer.Remote = d.throughArtifact(source), kind.tool, destination != ""
+		if parent != nil {
+			rel.destination = parent.destination
+		}
+		if destination != "" {
+			rel.destination += "@" + destination
+		}
+		rel.Name = fmt.Sprintf("%s %s (%s)", kind.tool, deployer.Source, deployer.Source.File.Name)
+		rel.Declared = render.Place{File: deployer.Source.File, Line: deployer.Source.Line(nil)}
+		rel.Given, rel.Recipe.Side = o.File.Role == manifest.Subject, d.side
+		if deployer.Obstacle == "" {
+			rel.obstruct(kind.prepare(d, rel))
+		} else {
+			rel.obstruct(deployer.Obstacle)
+		}
+		releases = append(releases, rel)
+	}
+	return releases
+}
+
+// obstruct leaves a release unrendered, unless obstacle is empty.
+func (rel *Release) obstruct(obstacle string) {
+	if obstacle != "" {
+		rel.Deployer.Obstacle, rel.Recipe.Kustomization = obstacle, nil
+		rel.Gaps = []render.Gap{{At: rel.Declared, Reason: fmt.Sprintf("%s %s", rel.Deployer.Object, obstacle)}}
+	}
+}
+
+func (d *discovery) noteFollowed(deployer *Deployer) {
+	d.Followed[deployer.Source] = true
+	for _, s := range d.stepsOf(deployer) {
+		d.Followed[s.Patch.Object] = true
+	}
+}
+
+// traceOf returns the deployer with its patches, and without its parent's variables. It is nil if a tool made it.
+func (d *discovery) traceOf(deployer *Deployer) *trace.Resource {
+	if deployer.in == nil {
+		return trace.NewResource(deployer.Source, deployer.Object.Root)
+	}
+	return d.Trace(&deployer.in.Release, deployer.Object)
+}
+
+func (d *discovery) stepsOf(deployer *Deployer) []trace.Step {
+	if res := d.traceOf(deployer); res != nil {
+		return res.Steps
+	}
+	return nil
+}
+
+const isForeign = "may deploy another repository"
+
+// folderOf finds the folder of a deployer, and the top of the repository around it.
+func (d *discovery) folderOf(deployer *Deployer) (dir, top, obstacle string) {
+	if trace.IsFilledIn(deployer.path) {
+		return "", "", "has a variable in its path"
+	}
+	// Every repository has a top, so that path is no sign of this one.
+	file := deployer.Source.File
+	isOwnTop := deployer.repository == bootstrapSource && (file.Role == manifest.Subject || d.IsInGit(tree.Clean(file.Path)))
+	if dir, top = d.DeployedFolder(deployer.Source, deployer.path); dir == "" || tree.Clean(deployer.path) == "." && !isOwnTop {
+		return "", "", isForeign
+	}
+	return dir, top, ""
+}
+
+// DeployedFolder finds a path that is written from the top of the repository
+// around o, and that top, or returns "". Of a templated path it finds the fixed
+// part. The top may be below the root, if one repository is kept inside another.
+func (r *Repo) DeployedFolder(o *manifest.Object, ref string) (dir, top string) {
+	steps := strings.Split(ref, "/")
+	if i := slices.IndexFunc(steps, func(step string) bool { return trace.IsFilledIn(step) || strings.Contains(step, "{{") }); i >= 0 {
+		ref = strings.Join(steps[:i], "/")
+	}
+	file := tree.Clean(o.File.Path)
+	for _, top := range r.Roots {
+		if !tree.Under(file, top) {
+			continue
+		}
+		for _, step := range strings.Split(tree.Relative(top, file), "/") {
+			if name := r.Resolve(path.Join(top, ref)); r.IsDir(name) {
+				return name, top
+			}
+			top = path.Join(top, step)
+		}
+	}
+	// Outside git the top may lie above all that was searched.
+	if o.File.Role != manifest.Subject || tree.Clean(ref) == "." || r.IsInGit(file) {
+		return "", ""
+	}
+	for top := file; top != "."; {
+		top = path.Dir(top)
+		if name := tree.Clean(path.Join(top, ref)); r.HoldsGiven(name) || len(r.Roots) > 0 && isSiteFile(file, top) && r.IsDir(name) {
+			return name, top
+		}
+	}
+	return "", ""
+}
+
+// isSiteFile reports whether a file lies in top/clusters/NAME or the like, which marks the top of a repository.
+func isSiteFile(file, top string) bool {
+	return path.Dir(path.Dir(siteOf(file))) == top && siteOf(file) != ""
+}
+
+type derivedKey struct {
+	source     *manifest.Object
+	dir, state string
+}
+
+// derive gives a release the kustomization that its deployer makes of dir.
+// Base is that of dir. If it has none, scan lists what is applied instead.
+func (d *discovery) derive(rel *Release, dir string, base *trace.Kustomization, settings types.Kustomization, scan func() []trace.Reference) (obstacle string) {
+	deployer := rel.Deployer
+	overlay := &trace.Overlay{Settings: settings, Entries: deployer.Entries}
+	mayLack, _ := deployer.Options.Get("ignoreMissingComponents").Bool()
+	for _, ref := range deployer.Options.Get("components").Texts() {
+		inner := d.In(d.Join(dir, ref))
+		isListed := func(own trace.Reference) bool { return own.Inner == inner }
+		switch {
+		case inner == nil && (!mayLack || trace.IsFilledIn(ref)):
+			return "has the component " + trace.DescribeMissing(ref)
+		case inner != nil && (base == nil || !slices.ContainsFunc(base.Components, isListed)):
+			overlay.Components = append(overlay.Components, trace.Reference{Path: inner.Dir, Inner: inner})
+		}
+	}
+	for _, e := range deployer.Entries {
+		if ref := e.Item(d.side).Get("path").Text(); e.Inline == nil && ref != "" {
+			e.Path, e.Patches = d.Join(dir, ref), nil
+			d.OpenEntry(e)
+		}
+		if len(e.Patches) == 0 || e.IsEncrypted() {
+			return "has a patch that cannot be read"
+		}
+	}
+	if err := deployer.Options.Get("patches").Decode(&rel.Recipe.Patches); err != nil {
+		return "has a patch that cannot be read"
+	}
+	key := derivedKey{deployer.Source, dir, deployer.at.String() + string(deployer.Object.Root.Get("spec").JSON()) + string(deployer.Options.JSON())}
+	if d.derived[key] == nil {
+		var resources []trace.Reference
+		if base == nil {
+			resources = scan()
+		}
+		d.derived[key] = d.Derive(dir, rel.Name, base, resources, overlay)
+	}
+	rel.Recipe.Kustomization, deployer.Entries = d.derived[key], d.derived[key].Overlay.Entries
+	return ""
+}
+
+// scan lists the manifests below dir that pass keep. With nested, a folder with a kustomization stands for its files.
+func (r *Repo) scan(dir string, nested bool, keep func(name string) bool) (refs []trace.Reference) {
+	for _, name := range r.Below(dir) {
+		if !manifest.IsDataEnding(path.Ext(name)) && !trace.IsKustomization(name) || !keep(name) {
+			continue
+		}
+		ref := trace.Reference{Path: r.Resolve(name)}
+		for folder := path.Dir(name); folder != dir && nested; folder = path.Dir(folder) {
+			if inner := r.At(folder); inner != nil {
+				ref = trace.Reference{Path: folder, Inner: inner}
+			}
+		}
+		if len(refs) == 0 || refs[len(refs)-1].Path != ref.Path {
+			refs = append(refs, ref)
+		}
+	}
+	manifest.Parallel(len(refs), func(i int) {
+		if refs[i].Inner == nil {
+			refs[i].File = r.Manifest(refs[i].Path)
+		}
+	})
+	// The deployer would fail on a file of anything else, so the repository must be keeping that from it.
+	return slices.DeleteFunc(refs, func(ref trace.Reference) bool {
+		return ref.Inner != nil && ref.Inner.IsComponent() || ref.Inner == nil && !holdsOnlyObjects(ref.File)
+	})
+}
+
+func holdsOnlyObjects(f *manifest.File) bool {
+	return f != nil && !f.Patch && len(f.Errors) == 0 && len(f.Outline()) > 0 && !slices.ContainsFunc(f.Outline(), func(o *manifest.Object) bool {
+		return o.APIVersion == "" || o.Kind.Name == "" || o.Kind.Group == "kustomize.config.k8s.io" || o.Kind.Group == "berth"
+	})
+}

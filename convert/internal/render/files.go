@@ -1,0 +1,124 @@
+package render
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
+)
+
+// A builder is the file system that kustomize sees for one build. It can only be read.
+type builder struct {
+	filesys.FileSystem // empty; it stands in for the methods that a build never calls
+	*Renderer
+	Request
+	// bare leaves out the steps that fail when they name a missing object.
+	bare bool
+	// matched has the patches with a target, if a part of the build is left out.
+	matched map[*manifest.Object]bool
+	configs map[string]config // by folder
+
+	strips bool
+	aside  map[string]*manifest.Node
+	// invalid is why a file cannot be read; kustomize would call it missing.
+	invalid error
+}
+
+func toKustomize(name string) string { return filepath.FromSlash(path.Join("/", name)) }
+
+func (b *builder) fromKustomize(name string) string { return b.Resolve(filepath.ToSlash(name)) }
+
+func (b *builder) ReadFile(name string) ([]byte, error) {
+	if base := filepath.Base(name); trace.IsKustomization(base) {
+		// One that berth could not read has not been made safe.
+		if c, ok := b.configs[b.fromKustomize(filepath.Dir(name))]; ok && base == konfig.DefaultKustomizationFileName() {
+			return c.text, nil
+		}
+		return nil, fs.ErrNotExist
+	}
+	resolved := b.fromKustomize(name)
+	data, err := b.content(resolved)
+	if over := manifest.OverLimit(string(data)); over != nil {
+		b.invalid = fmt.Errorf("%s: %w", b.Name(resolved), over)
+		return nil, b.invalid
+	}
+	return data, err
+}
+
+// content returns a file as this side of the migration has it.
+func (b *builder) content(name string) ([]byte, error) {
+	f := b.File(name)
+	switch {
+	case f == nil:
+		return b.Bytes(name)
+	case f.Patch && len(f.Errors) > 0:
+		b.invalid = fmt.Errorf("%s: %w", f.Name, f.Errors[0])
+		return nil, b.invalid
+	case f.Changed() && (b.Side == trace.After || b.EditedInputs && !f.Listed && !f.Patch):
+		return f.Bytes(), nil
+	case b.strips && !f.Patch && !f.Changed() && slices.ContainsFunc(f.Outline(), isCRD) && !b.Kustomization.Has(reads(name)):
+		s := b.stripped.Get(f, func() stripped { return strip(f) })
+		if b.aside == nil {
+			b.aside = map[string]*manifest.Node{}
+		}
+		maps.Copy(b.aside, s.aside)
+		return s.text, nil
+	}
+	return []byte(f.Text), nil
+}
+
+func isCRD(o *manifest.Object) bool { return o.Kind == rule.CRD }
+
+// reads returns a test for the kustomizations whose generators read a file.
+func reads(name string) func(*trace.Kustomization) bool {
+	return func(k *trace.Kustomization) bool { return slices.Contains(k.Inputs, name) }
+}
+
+// stripped is a file with a word in the place of each schema of its CRDs, on
+// which kustomize would spend most of its time. A step that looks into one fails on the word.
+type stripped struct {
+	text  []byte
+	aside map[string]*manifest.Node
+}
+
+func strip(f *manifest.File) stripped {
+	aside := map[string]*manifest.Node{}
+	text := f.TextWith(func(o *manifest.Object) (schemas []*manifest.Node, words []string) {
+		if !isCRD(o) {
+			return nil, nil
+		}
+		o.Load()
+		for _, version := range o.Root.Get("spec", "versions").Items() {
+			if schema := version.Get("schema", "openAPIV3Schema"); schema.IsMap() {
+				word := fmt.Sprintf("berth-sets-aside-%p", schema)
+				schemas, words, aside[word] = append(schemas, schema), append(words, word), schema
+			}
+		}
+		return schemas, words
+	})
+	return stripped{[]byte(text), aside}
+}
+
+func (b *builder) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
+	switch resolved := b.fromKustomize(name); {
+	case b.Tree.IsDir(resolved):
+		return filesys.ConfirmedDir(toKustomize(resolved)), "", nil
+	case b.IsFile(resolved):
+		return filesys.ConfirmedDir(toKustomize(path.Dir(resolved))), path.Base(resolved), nil
+	default:
+		return "", "", &fs.PathError{Op: "open", Path: b.Name(resolved), Err: fs.ErrNotExist}
+	}
+}
+
+func (b *builder) IsDir(name string) bool { return b.Tree.IsDir(b.fromKustomize(name)) }
+
+func (b *builder) Exists(name string) bool { return b.IsDir(name) || b.IsFile(b.fromKustomize(name)) }

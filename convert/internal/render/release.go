@@ -1,0 +1,224 @@
+// Package render runs the real tools on a recipe, and finds the line that set a
+// rendered value. Values come only from the tools; a line is found afterwards.
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
+)
+
+// A Renderer renders the recipes of one tree. Equal builds are made once. It is safe for concurrent use.
+type Renderer struct {
+	*trace.Graph
+	// Whole has kustomize read the schemas of CRDs too. They are otherwise set
+	// aside, and put back as berth reads them.
+	Whole bool
+
+	builds   rule.Memo[buildKey, *Build]
+	configs  rule.Memo[configKey, config]
+	stripped rule.Memo[*manifest.File, stripped]
+	origins  rule.Memo[originsKey, []Origin]
+	traced   rule.Memo[tracedKey, []*trace.Resource]
+}
+
+// A Recipe is all that decides a rendering.
+type Recipe struct {
+	// Kustomization is nil if berth cannot render the release. It must be open.
+	Kustomization *trace.Kustomization
+	Side          trace.Side
+	// AsWritten means that the files are applied without kustomize.
+	AsWritten bool
+	// Patches are those of the Kustomization's Overlay, as its deployer has them.
+	Patches []types.Patch
+	// The rest is done after the build: the variables first.
+	Variables           *Variables
+	Labels, Annotations map[string]string
+	// Namespace is for the objects that end up with none.
+	Namespace string
+}
+
+// Request returns that for the build of the recipe.
+func (r Recipe) Request() Request {
+	return Request{Kustomization: r.Kustomization, Side: r.Side, AsWritten: r.AsWritten, Patches: r.Patches}
+}
+
+// A Place is a line of a file.
+type Place struct {
+	File *manifest.File
+	Line int
+	// Unless says what, of that which berth cannot read, may set the value after all.
+	Unless string
+}
+
+// A Gap is an input that berth lacks: a remote base, a plugin, a failed build. It is always counted.
+type Gap struct {
+	At     Place
+	Reason string
+	// Alters means that it could change the objects that were rendered, so that none of their errors is certain.
+	Alters bool
+	// Advice is set if the real tool would fail too, which is worth a warning.
+	Advice string
+}
+
+// A Release is a recipe as one cluster gets it.
+type Release struct {
+	// Name is what findings call it.
+	Name     string
+	Declared Place
+	Recipe   Recipe
+	// Given means that all its objects are asked about, wherever their sources lie.
+	Given bool
+
+	// Render sets these. The objects are never changed.
+	Objects []*manifest.Object
+	Gaps    []Gap
+	// Failed means that it has no objects because they could not be rendered.
+	Failed bool
+
+	once    sync.Once
+	origins map[*manifest.Object]Origin
+}
+
+// Render fills in the objects and gaps of a release, once.
+func (r *Renderer) Render(rel *Release) {
+	rel.once.Do(func() {
+		if rel.Failed = rel.Recipe.Kustomization == nil; !rel.Failed {
+			r.render(rel)
+		}
+	})
+}
+
+func (r *Renderer) render(rel *Release) {
+	k := rel.Recipe.Kustomization
+	build := r.Build(rel.Recipe.Request())
+	rel.Gaps = append(rel.Gaps, omissions(k)...)
+	switch {
+	case build.Err != nil && k.IsPartial():
+		rel.Failed, rel.Gaps = true, append(rel.Gaps, Gap{At: rel.Declared, Reason: fmt.Sprintf("%s does not build without the parts that are left out: %v", rel.Name, build.Err)})
+	case build.Err != nil:
+		rel.Failed, rel.Gaps = true, append(rel.Gaps, Gap{
+			At: rel.Declared, Reason: fmt.Sprintf("%s does not build: %v", rel.Name, build.Err),
+			Advice: "mend it, or leave it out with --exclude; until then berth checks its files as they stand",
+		})
+	case build.Bare:
+		rel.Gaps = append(rel.Gaps, Gap{At: rel.Declared, Reason: "the replacements, vars, replicas and generators of " + rel.Name + " need a part that is left out", Alters: true})
+	}
+
+	type fileKey struct {
+		source *manifest.File
+		role   manifest.Role
+	}
+	files := map[fileKey]*manifest.File{}
+	rel.origins = make(map[*manifest.Object]Origin, len(build.Objects))
+	for i, origin := range r.originsOf(k, rel.Recipe.Side, build) {
+		value, err := rel.Recipe.Finish(build.Objects[i])
+		if err != nil {
+			rel.Gaps = append(rel.Gaps, Gap{
+				At: origin.place(rel.Declared), Reason: fmt.Sprintf("%s cannot fill in the variables of this object: %v", rel.Name, err),
+				Advice: "write $${ for a ${ that is no variable of Flux, or annotate the object with " + optOut + ": disabled",
+			})
+		}
+		at := origin.place(rel.Declared)
+		key := fileKey{at.File, manifest.Outside}
+		if rel.Given || origin.Given {
+			key.role = manifest.Subject
+		}
+		if files[key] == nil {
+			files[key] = &manifest.File{Name: at.File.Name, Path: at.File.Path, Found: at.File.Found, Role: key.role, Listed: true}
+		}
+		o := files[key].AddRendered(value, origin.value(rel.Recipe.Side), at.Line)
+		rel.Objects, rel.origins[o] = append(rel.Objects, o), origin
+	}
+}
+
+// omissions returns a gap for each part of a build that is left out.
+func omissions(k *trace.Kustomization) (gaps []Gap) {
+	for _, part := range k.Parts() {
+		for _, o := range part.LeftOut {
+			gap := Gap{At: Place{File: part.Object.File, Line: part.Object.Line(o.At)}, Reason: "the build leaves out " + o.What, Alters: o.Alters}
+			if o.Broken {
+				gap.Advice = "kustomize fails on it; correct the reference, or add what it names"
+			}
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}
+
+// Finish does to a built object what its deployer does afterwards. After an error the variables are not filled in.
+func (r Recipe) Finish(n *manifest.Node) (*manifest.Node, error) {
+	n, err := r.Variables.Fill(n)
+	for field, pairs := range map[string]map[string]string{"labels": r.Labels, "annotations": r.Annotations} {
+		for key, value := range pairs {
+			n = n.With(manifest.Path{"metadata", field, key}, value)
+		}
+	}
+	if r.Namespace != "" && n.Get("metadata").IsMap() {
+		if id := trace.IDOf(n); id.Namespace == "" && !id.IsClusterScoped() {
+			n = n.With(manifest.Path{"metadata", "namespace"}, r.Namespace)
+		}
+	}
+	return n, err
+}
+
+// Source returns the object of a file that o, or an object that it wraps, was rendered from. It is nil if there is none.
+func (rel *Release) Source(o *manifest.Object) *manifest.Object {
+	source := rel.origins[o.Outermost()].Source
+	if source == nil || o.Wrapper == nil {
+		return source
+	}
+	i := slices.IndexFunc(source.Wrapped(), func(w *manifest.Object) bool { return slices.Equal(w.PathInWrapper(), o.PathInWrapper()) })
+	if i < 0 {
+		return nil
+	}
+	return source.Wrapped()[i]
+}
+
+// Succeeds tells each object of rel what it was in old, the same release before
+// the fixes. One that old lacks is new, and has a Source.
+func (rel *Release) Succeeds(old *Release) {
+	type identity struct {
+		trace.Key
+		wrapper trace.Key
+	}
+	identify := func(o *manifest.Object) identity {
+		return identity{trace.KeyOf(o.Root), trace.KeyOf(o.Outermost().Root)}
+	}
+	earlier := map[identity][]*manifest.Object{}
+	for _, o := range manifest.WithWrapped(old.Objects) {
+		earlier[identify(o)] = append(earlier[identify(o)], o)
+	}
+	for _, o := range manifest.WithWrapped(rel.Objects) {
+		source := rel.Source(o)
+		switch id := identify(o); {
+		case len(earlier[id]) > 0:
+			o.Succeeds(earlier[id][0])
+			earlier[id] = earlier[id][1:]
+			if source != nil { // a patch may have undone them, which is worth a look
+				o.Edits = append(o.Edits, source.Edits...)
+			}
+		case source != nil && source.Source != nil:
+			o.Source, o.Edits, o.Input = source.Source, source.Edits, nil
+		default: // its name has changed, as a hash does
+			o.Edits = []manifest.Edit{{Op: manifest.OpSet, Object: o, Path: manifest.Path{"metadata", "name"}}}
+		}
+	}
+}
+
+// Unless names what berth lacks that could correct an error in the release, or is empty.
+func (rel *Release) Unless() string {
+	for _, gap := range rel.Gaps {
+		if gap.Alters {
+			return fmt.Sprintf("what berth leaves out at %s:%d", cmp.Or(gap.At.File, rel.Declared.File).Name, gap.At.Line)
+		}
+	}
+	return ""
+}
