@@ -16,6 +16,8 @@ type Provisioner struct {
 	ZoneKeys []string
 	// NodeLocal means that each volume is tied to one node.
 	NodeLocal bool
+	// NeedsNode means that it makes a volume only once the scheduler has picked a node.
+	NeedsNode bool
 	// Unzoned means that no volume is tied to a zone, as on a file server.
 	Unzoned bool
 	// StorageZones means that the zones of its volumes need not be those of the nodes.
@@ -167,8 +169,8 @@ var provisioners = map[string]Provisioner{
 
 	"kubernetes.io/no-provisioner": {NodeLocal: true, anyKey: true, Static: true},
 	"microk8s.io/hostpath":         {NodeLocal: true, anyKey: true},
-	"rancher.io/local-path":        {NodeLocal: true, anyKey: true, sharesMany: true},
-	"openebs.io/local":             {NodeLocal: true, anyKey: true},
+	"rancher.io/local-path":        {NodeLocal: true, NeedsNode: true, anyKey: true, sharesMany: true},
+	"openebs.io/local":             {NodeLocal: true, NeedsNode: true, anyKey: true},
 	"local.csi.openebs.io":         {NodeLocal: true, someKeys: []string{"openebs.io/nodename"}},
 	"zfs.csi.openebs.io":           {NodeLocal: true, someKeys: []string{"openebs.io/nodename", "openebs.io/nodeid"}},
 	"topolvm.io":                   {NodeLocal: true, TopologyKeys: []string{"topology.topolvm.io/node"}},

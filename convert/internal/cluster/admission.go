@@ -21,6 +21,7 @@ var (
 
 // admissionPlugins change a pod on its way into the cluster, in this order.
 var admissionPlugins = []func(*Snapshot, *workload.PodSet){
+	agentSelector,
 	defaultRequests,
 	namespaceSelector,
 	namespaceTolerations,
@@ -41,6 +42,15 @@ func (s *Snapshot) Admit(p *workload.PodSet) *workload.PodSet {
 		plugin(s, &admitted)
 	}
 	return &admitted
+}
+
+// agentSelector adds the operator's own label, once the nodes show that its agent is installed.
+func agentSelector(s *Snapshot, p *workload.PodSet) {
+	if p.AgentLabel != "" && s.hasLabel(p.Object, p.AgentLabel) {
+		a := workload.NewAffinity("the operator's own selector", p.Object, p.At.Key(p.AgentLabel), workload.AllOf(workload.In(p.AgentLabel, "true")))
+		a.Imposed, a.Doubt = true, "the operator's agent sets that label on each node where it starts"
+		p.NodeAffinity = append(p.NodeAffinity, a)
+	}
 }
 
 // namespaceOf returns the Namespace of the pods, if the input has it. The pods

@@ -31,6 +31,7 @@ type Candidates struct {
 	amounts                          rule.Memo[corev1.ResourceName, []int64]
 	holding                          rule.Memo[demand, Set]
 	drivers                          rule.Memo[string, Driver]
+	full                             rule.Memo[*Pool, string]
 }
 
 // A label groups the nodes by their value for one key.

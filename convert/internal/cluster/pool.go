@@ -28,6 +28,8 @@ type Pool struct {
 
 	// capacity has the most that one of its nodes can have, where that is known.
 	capacity corev1.ResourceList
+	// growth is set if Karpenter makes its nodes.
+	growth *growth
 	// omitted says what becomes of a label that the pool does not name.
 	omitted func(key string) presence
 	// unreadable means that a placeholder hides some of its labels' keys.

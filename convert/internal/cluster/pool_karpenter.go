@@ -53,6 +53,7 @@ func readNodePool(o *manifest.Object) []*Pool {
 		}
 	}
 	p.readKarpenter(labels, spec)
+	p.checkKarpenterRules(labels, spec.Key("requirements"))
 	p.mark(karpenterPool, o.Name)
 
 	class := o.Get(spec).Get("nodeClassRef")
@@ -60,14 +61,41 @@ func readNodePool(o *manifest.Object) []*Pool {
 	if group != "" {
 		p.oneOf(group+"/"+strings.ToLower(kind), class.Get("name").Text())
 	}
+	if class.IsSet() { // without one, it only describes a pool of another kind
+		p.growth = readGrowth(o)
+	}
 	for _, cloud := range providers {
-		if cloud.kind == kind && cmp.Or(group, cloud.group) == cloud.group {
-			p.omitted = cloud.omitted
+		if class.IsSet() && cloud.kind == kind && cmp.Or(group, cloud.group) == cloud.group {
+			p.omitted, p.growth.provider = cloud.omitted, cloud
 			p.limit(corev1.ResourceCPU, p.largest(cloud.group+"/"+cloud.cpu))
 			p.limit(corev1.ResourceMemory, p.largest(cloud.group+"/"+cloud.memory)+"Mi")
 		}
 	}
 	return []*Pool{p}
+}
+
+// isRestricted reports whether Karpenter accepts a label neither in a pool nor in a pod's requirements.
+func isRestricted(key string) bool {
+	return key == corev1.LabelHostname || inDomain(key, "karpenter.sh") && key != karpenterCapacity && key != karpenterPool
+}
+
+// checkKarpenterRules finds what the validation rules of the NodePool CRD refuse.
+func (p *Pool) checkKarpenterRules(labels, requirements manifest.Path) {
+	checkKey := func(at manifest.Path, key string) {
+		if isRestricted(key) || key == karpenterPool {
+			p.fault(at, "Karpenter does not let a pool set "+key, "remove it")
+		}
+	}
+	for _, e := range p.Object.Get(labels).Entries() {
+		checkKey(labels.Key(e.Key), e.Key)
+	}
+	for i, r := range p.Object.Get(requirements).Items() {
+		checkKey(requirements.Index(i).Key("key"), r.Get("key").Text())
+		least, _ := r.Get("minValues").Int()
+		if values := r.Get("values"); r.Get("operator").Text() == "In" && values.IsList() && least > int64(len(values.Items())) {
+			p.fault(requirements.Index(i).Key("minValues"), "minValues is above the number of values", "lower it, or list more values")
+		}
+	}
 }
 
 func readProvisioner(o *manifest.Object) []*Pool {

@@ -35,7 +35,7 @@ func (s *Snapshot) Pools(o *manifest.Object) []*Pool {
 		pools := poolReaders[o.Kind](o)
 		for _, p := range pools {
 			if p.Faults != nil { // its pods are not to blame
-				p.Labels, p.Taints, p.capacity, p.unreadable = nil, nil, nil, true
+				p.Labels, p.Taints, p.capacity, p.growth, p.unreadable = nil, nil, nil, nil, true
 			}
 		}
 		return pools

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/workload"
+	"github.com/berth/berth/generators"
 )
 
 // Every kubelet reports these, so a Node that lacks one was written by hand.
@@ -115,6 +116,22 @@ func (c *Candidates) Driver(name string) Driver {
 		}
 		return d
 	})
+}
+
+// Lacking returns the CSI driver that serves the volumes of a provisioner, and
+// the candidates without it. A new node of a pool is taken to be like its Nodes.
+func (c *Candidates) Lacking(provisioner string) (driver string, off Set) {
+	driver = cmp.Or(generators.LookupProvisioner(provisioner).CSIDriver, provisioner)
+	off = c.Driver(driver).Off
+	if driver != provisioner {
+		off = off.And(c.movedToCSI(provisioner)) // elsewhere the kubelet does the work
+	}
+	return driver, off.Or(c.All.Without(c.Existing).Where(func(i int) bool {
+		pool := c.Pool(i)
+		nodes := c.NodesOf(pool)
+		isAutoMode := pool.growth != nil && pool.growth.provider.group == "eks.amazonaws.com"
+		return nodes.Without(off).Empty() && (!nodes.Empty() || isAutoMode && driver == "ebs.csi.aws.com")
+	}))
 }
 
 var deviceClass = manifest.Kind{Group: "resource.k8s.io", Name: "DeviceClass"}

@@ -32,6 +32,7 @@ func init() { // as a plugin's functions lead back to this list
 		{filters: volumeBindingFilters, notes: volumeNotes},
 		{filters: topologySpreadFilters, limits: spreadLimits, notes: softSpreadNotes},
 		{filters: podAffinityFilters, limits: exclusionLimits, conflicts: antiAffinityConflicts, notes: antiAffinityNotes},
+		{filters: poolGrowthFilters},
 		{notes: unjudgedNotes},
 	}
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/generators"
 )
 
 // BetaClassAnnotation names a claim's class, and beats the field.
@@ -82,6 +83,13 @@ func (p *PodSet) readVolumes(at manifest.Path) {
 	for i, v := range p.Object.Get(at).Items() {
 		if name := v.Get("persistentVolumeClaim", "claimName").Text(); name != "" {
 			p.Mounts = append(p.Mounts, Mount{Name: name, At: at.Index(i).Key("persistentVolumeClaim", "claimName")})
+		}
+		for e := range v.Members {
+			if e.Key == "csi" {
+				p.Drivers = append(p.Drivers, TextAt(p.Object, at.Index(i).Key(e.Key, "driver")))
+			} else if name := generators.InTreeProvisioner(e.Key); name != "" {
+				p.Drivers = append(p.Drivers, Field[string]{Value: name, Object: p.Object, At: at.Index(i).Key(e.Key)})
+			}
 		}
 		if v.Get("ephemeral", "volumeClaimTemplate").IsMap() {
 			claim := ClaimAt(p.Object, at.Index(i).Key("ephemeral", "volumeClaimTemplate"))

@@ -32,7 +32,7 @@ func Samples() (samples []Sample) {
 			samples = append(samples, Sample{
 				Name: fmt.Sprintf("%s %s %s", row.kind.Name, row.each, l.at), Kind: row.kind.Name, row: row, layer: l,
 				HasSelector: l.selector != "", HasAffinity: l.affinity != "", HasTolerations: l.tolerations != "", Claims: len(row.claims),
-				Shared:    len(row.claims) > 0 && strings.HasPrefix(row.claims[0].template+row.claims[0].spec, "spec."),
+				Shared:    len(row.claims) > 0 && row.each != "" && strings.HasPrefix(row.claims[0].template+row.claims[0].spec, "spec."),
 				IsDoubted: row.doubt != "" && row.doubted == "" || row.perNode == ".", AddsTolerations: !row.ownTolerationsOnly,
 			})
 		}
@@ -71,7 +71,8 @@ func (s Sample) Input(pods Pods) string {
 	part.at = part.path(cmp.Or(row.each, "spec"))
 	put(part, cmp.Or(row.name, "name"), "a")
 	meet(part, row.when)
-	put(part, row.replicas, 1)
+	replicas := strings.Split(row.replicas, " or ")
+	put(part, replicas[len(replicas)-1], 1)
 	put(part, row.parentName, "sample")
 	put(part, s.layer.selector, pods.Selector)
 	put(part, s.layer.tolerations, pods.Tolerations)

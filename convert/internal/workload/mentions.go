@@ -9,7 +9,7 @@ import (
 )
 
 // stems are in the name of every field that Search knows, whatever its first letter's case.
-var stems = manifest.Words{"odeSelector", "ode_selector", "node.selector.", "odeAffinity", "ode_affinity", "olerations", "topologyKey", preferred}
+var stems = manifest.Words{"odeSelector", "ode_selector", "node.selector.", "odeAffinity", "ode_affinity", "olerations", "topologyKey", preferred, required}
 
 // MayHavePlaces is false for an object in which Search would find nothing.
 func MayHavePlaces(o *manifest.Object) bool { return o.Mentions(stems...) }

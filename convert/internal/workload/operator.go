@@ -32,17 +32,31 @@ type operator struct {
 	// These hold if PodSet's fields of the same names are true.
 	idle, allScheduled, perNode condition
 
-	// replicas counts the pods of each of shards. Left out, it is defaultReplicas, or unknown.
-	replicas, shards string
-	defaultReplicas  int64
+	// onNodeDisks and prepares do so too.
+	onNodeDisks, prepares condition
+
+	// replicas counts the pods of each of shards; of paths joined by " or ", the first that
+	// is set does. Left out, it is defaultReplicas, or unknown. It is minReplicas at least.
+	replicas, minReplicas, shards string
+	defaultReplicas               int64
+	// shardZones lists the zones to which the shards go in turn.
+	shardZones string
 	// statefulSet is the name of the one that runs the pods.
 	statefulSet string
 
 	// layers hold the placement, the strongest first.
 	layers  []layer
 	inherit inheritance
+	// zone is the name of one, which counts as a selector. The first of selectors
+	// that is written holds whatever the layers say.
+	zone      string
+	selectors []string
 	// needsLabel leads to the key of a label that a node must have.
 	needsLabel string
+	// These are as in a PodSet.
+	agentLabel, defaultTolerations string
+	// refused is the sum of fields that the operator does not accept.
+	refused *refusal
 	// doubt says why the placement may not be the one that counts, if doubted holds.
 	doubt   string
 	doubted condition
@@ -62,6 +76,11 @@ type exclusion struct {
 	when condition
 	// key leads to a topology key, which is the host name if it is left out.
 	key string
+}
+
+type refusal struct {
+	when                condition
+	at, message, advice string
 }
 
 // Operators reads the pods of the custom resources in the table.
@@ -84,9 +103,8 @@ func readOperator(x *rule.Index, o *manifest.Object) (sets []*PodSet) {
 			continue
 		}
 		for _, s := range row.parts(x, o) {
-			p := row.read(s)
-			if len(row.layers) < 2 || !heirs.fold(p) {
-				sets = append(sets, p)
+			if p := row.read(s); len(row.layers) < 2 || !heirs.fold(p) {
+				sets = append(sets, row.byZone(s, p)...)
 			}
 		}
 	}
@@ -122,9 +140,14 @@ func (row *operator) read(s scope) *PodSet {
 		p.NodeAffinity = append(p.NodeAffinity, NewAffinity(key.At[len(key.At)-2], key.Object, key.At, AllOf(Exists(key.Value.Text()))))
 	}
 	if row.apart != nil && s.holds(row.apart.when) {
-		key := s.field(row.apart.key)
-		p.Exclusions = append(p.Exclusions, Exclusion{Key: cmp.Or(key.Value.Text(), corev1.LabelHostname), At: key.At})
+		at := s.path(cmp.Or(row.apart.key, row.replicas))
+		p.Exclusions = append(p.Exclusions, Exclusion{Key: cmp.Or(s.get(row.apart.key).Text(), corev1.LabelHostname), At: at})
 	}
+	if r := row.refused; r != nil && s.holds(r.when) {
+		p.Fault = &rule.Finding{Severity: rule.Warning, Object: p.Object, At: s.path(r.at), Message: r.message, Advice: r.advice}
+	}
+	p.AgentLabel, p.DefaultTolerations = row.agentLabel, row.defaultTolerations
+	p.OnNodeDisks, p.Prepares = s.is(row.onNodeDisks), s.is(row.prepares)
 	if resources := s.field(row.resources); resources.Value.IsMap() {
 		p.Resources.Object, p.Resources.At = p.Object, resources.At
 		p.Resources.Value.Containers = []corev1.Container{{Resources: requirementsOf(resources.Value)}}
@@ -152,14 +175,16 @@ func (row *operator) read(s scope) *PodSet {
 
 // count says how many pods there are, and what they are called.
 func (row *operator) count(s scope, p *PodSet) {
-	written := s.get(row.replicas)
+	written := s.first(row.replicas)
 	replicas, known := written.Int()
 	if !written.IsSet() {
 		replicas = row.defaultReplicas
 	}
-	is := func(c condition) bool { return c != "" && s.holds(c) }
-	p.Replicas, p.Idle = max(replicas, 0), known && replicas == 0 || is(row.idle)
-	p.AllScheduled, p.PerNode = is(row.allScheduled), is(row.perNode)
+	if least, _ := s.get(row.minReplicas).Int(); least > replicas {
+		replicas = least
+	}
+	p.Replicas, p.Idle = max(replicas, 0), known && replicas == 0 || s.is(row.idle)
+	p.AllScheduled, p.PerNode = s.is(row.allScheduled), s.is(row.perNode)
 	if p.PerNode {
 		p.Replicas, p.AddedTolerations = 0, daemonTolerations
 		return
@@ -174,4 +199,51 @@ func (row *operator) count(s scope, p *PodSet) {
 		p.number(fmt.Sprintf("%s-shard-%d", first, shard), 0)
 	}
 	p.StatefulSet, p.Replicas = first, p.Replicas*max(shards, 1)
+}
+
+// byZone returns a set for each zone that gets a shard of p, or else p itself.
+func (row *operator) byZone(s scope, p *PodSet) (sets []*PodSet) {
+	list := s.field(row.shardZones)
+	zones := list.Value.Texts()
+	if len(zones) == 0 || p.PerNode {
+		return []*PodSet{p}
+	}
+	shards, _ := s.get(row.shards).Int()
+	shards = min(max(shards, 1), maxPods)
+	each := p.Replicas / shards
+	for i, zone := range zones[:min(int64(len(zones)), shards)] {
+		own := *p
+		own.Part, own.Name, own.Replicas, own.Pods = "the shards in", zone, 0, nil
+		own.Who = own.String()
+		for shard := int64(i); shard < shards; shard += int64(len(zones)) {
+			own.Replicas += each
+			if end := (shard + 1) * each; end <= int64(len(p.Pods)) {
+				own.Pods = append(own.Pods, p.Pods[end-each:end]...)
+			}
+		}
+		a := NewAffinity("shardingStrategy", p.Object, list.At.Index(i), AllOf(In(corev1.LabelTopologyZone, zone)))
+		a.Doubt = "the operator may have topology sharding turned off"
+		own.NodeAffinity = append(withoutSelected(p.NodeAffinity, corev1.LabelTopologyZone), a)
+		own.Overruled = []manifest.Path{s.path("nodeSelector")}
+		own.Templates = slices.Clone(p.Templates)
+		for k := range own.Templates {
+			own.Templates[k].WriteAt = nil // all zones share it
+		}
+		sets = append(sets, &own)
+	}
+	return sets
+}
+
+// withoutSelected returns a copy of affinities in which no nodeSelector has a key.
+func withoutSelected(affinities []NodeAffinity, key string) (rest []NodeAffinity) {
+	for _, a := range affinities {
+		if labels := textMap(a.Object.Get(a.At)); labels != nil {
+			if delete(labels, key); len(labels) == 0 {
+				continue
+			}
+			a.Value = []corev1.NodeSelectorTerm{SelectorTerm(labels)}
+		}
+		rest = append(rest, a)
+	}
+	return rest
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
@@ -17,6 +19,19 @@ type layer struct {
 	isTemplate bool
 	// affinity has nodeAffinity in it.
 	selector, affinity, tolerations, spread string
+	// when must hold for it to count, and inherit adds to that of the row.
+	when    condition
+	inherit inheritance
+}
+
+func (l layer) onlyIf(c condition) layer {
+	l.when = c
+	return l
+}
+
+func (l layer) inheriting(i inheritance) layer {
+	l.inherit = i
+	return l
 }
 
 // podFields is a map with the four placement fields of a pod spec.
@@ -44,19 +59,25 @@ func flat(at string) layer {
 	return l
 }
 
-// An inheritance says how layers combine. With none of these, each field is taken
-// whole from the strongest layer that has it.
+// An inheritance says what a layer adds to the stronger ones. With none of these,
+// each field is taken whole from the strongest layer that has it.
 type inheritance uint8
 
 const (
 	mergesSelector  inheritance = 1 << iota // label by label
 	mergesAffinity                          // an affinity with no nodeAffinity inherits that
+	patchesAffinity                         // an affinity with no required terms inherits those
+	joinsFirstTerms                         // a node must meet the first term of both, or a later one of the stronger
+	addsTerms                               // the terms of all layers, and their selectors as one more, are alternatives
 	addsTolerations                         // those of all layers count
 	replacesWhole                           // only the strongest layer that is written counts
 )
 
 func (row *operator) readLayers(s scope, p *PodSet) {
-	layers := slices.DeleteFunc(slices.Clone(row.layers), func(l layer) bool { return s.field(l.at).Object == nil })
+	layers := slices.DeleteFunc(slices.Clone(row.layers), func(l layer) bool { return s.field(l.at).Object == nil || !s.holds(l.when) })
+	for i := range layers {
+		layers[i].inherit |= row.inherit
+	}
 	if row.inherit&replacesWhole != 0 {
 		first := max(slices.IndexFunc(layers, func(l layer) bool { return s.get(l.at).IsSet() }), 0)
 		layers = layers[first : first+1]
@@ -66,9 +87,18 @@ func (row *operator) readLayers(s scope, p *PodSet) {
 			p.readTemplate(s.path(l.at))
 		}
 	}
-	source := row.readSelectors(s, p, layers)
-	if affinity := row.readAffinity(s, p, layers); affinity >= 0 {
+	source := p.readSelectors(s, layers)
+	if zone := s.field(row.zone); zone.Value.Text() != "" {
+		p.NodeAffinity = append(p.NodeAffinity, NewAffinity("zone", p.Object, zone.At, AllOf(In(corev1.LabelFailureDomainBetaZone, zone.Value.Text()))))
+	}
+	if affinity := p.readAffinities(s, layers); affinity >= 0 {
 		source = affinity
+	}
+	if row.inherit&addsTerms != 0 {
+		p.makeAlternatives()
+	}
+	if i := slices.IndexFunc(row.selectors, func(at string) bool { return !s.get(at).IsEmpty() }); i >= 0 {
+		p.NodeAffinity = append(p.NodeAffinity, SelectorAt("nodeSelector", p.Object, s.path(row.selectors[i]))...)
 	}
 	if i := slices.IndexFunc(layers, func(l layer) bool { return !s.get(l.spread).IsEmpty() }); i >= 0 {
 		spread := s.field(layers[i].spread)
@@ -76,7 +106,7 @@ func (row *operator) readLayers(s scope, p *PodSet) {
 		from.readSpread(spread.At)
 		p.Spread = from.Spread
 	}
-	row.readTolerations(s, p, layers, source)
+	p.readTolerations(s, layers, source)
 }
 
 // readTemplate reads all of a pod template but its placement, which the layers decide.
@@ -87,7 +117,7 @@ func (p *PodSet) readTemplate(at manifest.Path) {
 }
 
 // readSelectors returns the strongest layer that has a selector, or -1.
-func (row *operator) readSelectors(s scope, p *PodSet, layers []layer) (source int) {
+func (p *PodSet) readSelectors(s scope, layers []layer) (source int) {
 	source = -1
 	taken := map[string]bool{}
 	for i, l := range layers {
@@ -101,7 +131,7 @@ func (row *operator) readSelectors(s scope, p *PodSet, layers []layer) (source i
 			source = i
 		} else {
 			title = f.At.String()
-			maps.DeleteFunc(labels, func(key, _ string) bool { return taken[key] || row.inherit&mergesSelector == 0 })
+			maps.DeleteFunc(labels, func(key, _ string) bool { return taken[key] || l.inherit&mergesSelector == 0 })
 		}
 		if len(labels) == 0 {
 			p.noteReplaced(f, s.path(layers[source].selector))
@@ -115,36 +145,11 @@ func (row *operator) readSelectors(s scope, p *PodSet, layers []layer) (source i
 	return source
 }
 
-// readAffinity returns the layer whose affinity counts, or -1.
-func (row *operator) readAffinity(s scope, p *PodSet, layers []layer) (source int) {
-	source = slices.IndexFunc(layers, func(l layer) bool {
-		affinity := s.get(l.affinity)
-		return affinity.Get("nodeAffinity").IsSet() || affinity.IsSet() && row.inherit&mergesAffinity == 0
-	})
-	if source < 0 {
-		return source
-	}
-	f := s.field(layers[source].affinity)
-	if f.Object == p.Object {
-		p.readAffinity(f.At)
-	} else {
-		p.NodeAffinity = append(p.NodeAffinity, TermsAt("node affinity", f.Object, f.At.Key(RequiredTerms[1:]...))...)
-		p.Who = "the pods of " + p.Object.String()
-	}
-	for _, l := range layers[source+1:] {
-		if weaker := s.field(l.affinity); weaker.Value.Get("nodeAffinity").IsSet() {
-			weaker.At = weaker.At.Key("nodeAffinity")
-			p.noteReplaced(weaker, f.At)
-		}
-	}
-	return source
-}
-
 // readTolerations gives them the path beside the choice of nodes, in layer source,
 // unless a list there would hide an inherited one.
-func (row *operator) readTolerations(s scope, p *PodSet, layers []layer, source int) {
+func (p *PodSet) readTolerations(s scope, layers []layer, source int) {
 	own := slices.IndexFunc(layers, func(l layer) bool { return !s.get(l.tolerations).IsEmpty() })
-	mayStartList := own < 0 || source < own && row.inherit&addsTolerations != 0
+	mayStartList := own < 0 || source < own && layers[own].inherit&addsTolerations != 0
 	if mayStartList && source >= 0 && layers[source].tolerations != "" {
 		own = source
 	} else if own < 0 {
@@ -154,7 +159,7 @@ func (row *operator) readTolerations(s scope, p *PodSet, layers []layer, source 
 		switch f := s.field(l.tolerations); {
 		case i == own:
 			p.Tolerations = TolerationsAt(f.Object, f.At)
-		case i > own && f.Value.IsSet() && row.inherit&addsTolerations != 0:
+		case i > own && f.Value.IsSet() && l.inherit&addsTolerations != 0:
 			added := TolerationsAt(f.Object, f.At)
 			p.AddedTolerations = append(p.AddedTolerations, added.Value...)
 			p.Tolerations.Unknown = p.Tolerations.Unknown || added.Unknown
@@ -175,7 +180,7 @@ type folder struct {
 
 // fold reports whether an earlier set now stands for p too.
 func (f *folder) fold(p *PodSet) bool {
-	hasMore := len(p.Templates)+len(p.Mounts)+len(p.Spread)+len(p.PodAffinity)+len(p.Exclusions) > 0 || p.Resources.At != nil
+	hasMore := p.Fault != nil || len(p.Templates)+len(p.Mounts)+len(p.Spread)+len(p.PodAffinity)+len(p.Exclusions) > 0 || p.Resources.At != nil
 	if hasMore || p.Part == "" {
 		return false
 	}
@@ -184,6 +189,7 @@ func (f *folder) fold(p *PodSet) bool {
 		sameTolerations := slices.Equal(first.Tolerations.At, p.Tolerations.At) && reflect.DeepEqual(first.AddedTolerations, p.AddedTolerations)
 		if sameTolerations && first.Idle == p.Idle && slices.EqualFunc(first.NodeAffinity, p.NodeAffinity, samePlace) {
 			f.names[first] = append(f.names[first], p.Who)
+			first.OnNodeDisks = first.OnNodeDisks || p.OnNodeDisks
 			first.Who, first.Replicas, first.Notes = eitherOf(f.names[first]), 0, append(first.Notes, p.Notes...)
 			return true
 		}

@@ -12,7 +12,8 @@ import (
 //
 // A path leads from the part, and may say so with a "." in front. It leads from
 // the object if it starts with spec, metadata or status, and from the parent after
-// "parent.". "[]" stands for each item of a list. In a name, each {path} is filled in.
+// "parent.". Where a kind keeps the row's spec further down, its own is "outer".
+// "[]" stands for each item of a list. In a name, each {path} is filled in.
 type scope struct {
 	object, parent *manifest.Object
 	root, at       manifest.Path
@@ -37,6 +38,8 @@ func (s scope) locate(written string) (*manifest.Object, manifest.Path) {
 		return s.object, s.at.Key(at...)
 	case at[0] == "spec":
 		return s.object, s.root.Key(at[1:]...)
+	case at[0] == "outer":
+		return s.object, manifest.Path{"spec"}.Key(at[1:]...)
 	case at[0] == "metadata" && len(at) > 2: // the key of a label may have dots
 		return s.object, at[:2].Key(strings.Join(at[2:], "."))
 	case at[0] == "metadata" || at[0] == "status":
@@ -60,6 +63,16 @@ func (s scope) field(written string) Field[*manifest.Node] {
 
 func (s scope) get(written string) *manifest.Node { return s.field(written).Value }
 
+// first returns the first value that is set, of paths joined by " or ".
+func (s scope) first(written string) *manifest.Node {
+	for path := range strings.SplitSeq(written, " or ") {
+		if value := s.get(path); value.IsSet() {
+			return value
+		}
+	}
+	return nil
+}
+
 func (s scope) each(written string) []manifest.Path { return expand(s.object, s.path(written)) }
 
 var pathInName = regexp.MustCompile(`\{[^}]+\}`)
@@ -74,6 +87,9 @@ func (s scope) holds(c condition) bool {
 	}
 	return c == "" || !slices.ContainsFunc(strings.Split(string(c), " and "), fails)
 }
+
+// is differs from holds in that the empty condition does not.
+func (s scope) is(c condition) bool { return c != "" && s.holds(c) }
 
 func (s scope) passes(test string) bool {
 	test, negated := strings.CutPrefix(test, "!")

@@ -6,7 +6,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
-var operators = slices.Concat(databases, prometheus, strimzi, elastic, rook, argo, tekton, ray, spark, serving)
+var operators = slices.Concat(databases, prometheus, strimzi, elastic, rook, argo, tekton, ray, spark, serving, dataLoad)
 
 func kind(group, name string) manifest.Kind { return manifest.Kind{Group: group, Name: name} }
 
@@ -21,6 +21,8 @@ func as(k manifest.Kind, root string, rows ...operator) []operator {
 
 var postgresCluster = kind("postgres-operator.crunchydata.com", "PostgresCluster")
 
+const rabbitPersists condition = "!persistence.storage=0 and !persistence.storage=0Gi"
+
 var databases = []operator{
 	{
 		kind: M3DBCluster, part: "isolation group", each: "spec.isolationGroups[]",
@@ -33,16 +35,8 @@ var databases = []operator{
 		replicas: "members", statefulSet: "{metadata.name}-{spec.datacenter.name}-{name}", layers: []layer{flat("placement")},
 		claims: []claimField{{name: "data", class: "storage.storageClassName"}},
 	},
-	{
-		kind: kind("cassandra.datastax.com", "CassandraDatacenter"), part: "rack", each: "spec.racks[]",
-		layers: []layer{
-			{at: ".", selector: "nodeAffinityLabels", affinity: "affinity"},
-			{at: "spec", selector: "spec.nodeAffinityLabels", tolerations: "spec.tolerations"},
-		},
-		inherit: mergesSelector,
-		claims:  []claimField{{name: "server-data", spec: "spec.storageConfig.cassandraDataVolumeClaimSpec"}},
-		amend:   amendCassandra,
-	},
+	cassandra(operator{part: "rack", each: "spec.racks[]", zone: "zone", layers: []layer{{at: ".", selector: "nodeAffinityLabels", affinity: "affinity"}}}),
+	cassandra(operator{when: "!racks[]"}),
 	{
 		kind: kind("postgresql.cnpg.io", "Cluster"), replicas: "instances", defaultReplicas: 1, resources: "resources",
 		idle: "metadata.annotations.cnpg.io/hibernation=on",
@@ -59,7 +53,7 @@ var databases = []operator{
 	{kind: kind("postgresql.cnpg.io", "Pooler"), replicas: "instances", defaultReplicas: 1, layers: []layer{podTemplate("template")}},
 	{
 		kind: kind("acid.zalan.do", "postgresql"), replicas: "numberOfInstances", statefulSet: "{metadata.name}",
-		layers: []layer{{at: ".", affinity: ".", tolerations: "tolerations"}},
+		layers: []layer{{at: ".", affinity: ".", tolerations: "tolerations"}}, defaultTolerations: "the operator's configuration",
 		claims: []claimField{{each: "volume", name: "pgdata", class: "storageClass", static: "selector"}},
 	},
 	{
@@ -77,17 +71,29 @@ var databases = []operator{
 		claims: []claimField{{each: "repos[]", name: "{name}", spec: "volume.volumeClaimSpec"}},
 	},
 	{
-		kind: kind("rabbitmq.com", "RabbitmqCluster"), replicas: "replicas", defaultReplicas: 1, statefulSet: "{metadata.name}-server",
+		kind: kind("rabbitmq.com", "RabbitmqCluster"), statefulSet: "{metadata.name}-server",
+		replicas: "override.statefulSet.spec.replicas or replicas", defaultReplicas: 1,
 		layers:  []layer{podTemplate("override.statefulSet.spec.template"), {at: ".", affinity: "affinity", tolerations: "tolerations"}},
-		inherit: mergesAffinity,
+		inherit: patchesAffinity,
 		claims: []claimField{
-			{template: "override.statefulSet.spec.volumeClaimTemplates[]"},
-			{
-				name: "persistence", class: "persistence.storageClassName",
-				when: "!override.statefulSet.spec.volumeClaimTemplates[] and !persistence.storage=0 and !persistence.storage=0Gi",
-			},
+			{template: "override.statefulSet.spec.volumeClaimTemplates[]", when: rabbitPersists},
+			{name: "persistence", class: "persistence.storageClassName", when: "!override.statefulSet.spec.volumeClaimTemplates[] and " + rabbitPersists},
 		},
 	},
+}
+
+// cassandra adds to a row what a datacenter gives to each rack.
+func cassandra(row operator) operator {
+	const template = "spec.podTemplateSpec"
+	row.kind, row.idle = kind("cassandra.datastax.com", "CassandraDatacenter"), "spec.stopped=true"
+	row.layers = append(row.layers,
+		layer{at: "spec", selector: "spec.nodeAffinityLabels", tolerations: "spec.tolerations"},
+		layer{at: template, isTemplate: true, affinity: template + ".spec.affinity", spread: template + ".spec.topologySpreadConstraints"})
+	row.inherit, row.selectors = mergesSelector|addsTerms, []string{"spec.nodeSelector", template + ".spec.nodeSelector"}
+	row.replicas, row.apart = "spec.size", &exclusion{when: "spec.size and !spec.allowMultipleNodesPerWorker=true"}
+	row.claims = []claimField{{name: "server-data", spec: "spec.storageConfig.cassandraDataVolumeClaimSpec"}}
+	row.amend = amendCassandra
+	return row
 }
 
 var prometheus = []operator{
@@ -100,6 +106,7 @@ var prometheus = []operator{
 func monitoring(name, prefix, volume string) operator {
 	return operator{
 		kind: kind("monitoring.coreos.com", name), replicas: "replicas", defaultReplicas: 1, shards: "shards", perNode: "mode=DaemonSet",
+		shardZones:  "shardingStrategy.topology.values",
 		statefulSet: prefix + "-{metadata.name}", layers: []layer{podFields(".")}, resources: "resources", volumes: "volumes",
 		claims: []claimField{{
 			template: "storage.volumeClaimTemplate", defaultName: prefix + "-{metadata.name}-" + volume, when: "!storage.emptyDir and !storage.ephemeral",
@@ -162,20 +169,27 @@ var elastic = []operator{
 var cephCluster = kind("ceph.rook.io", "CephCluster")
 
 var rook = []operator{
-	cephDaemon("mon", "!spec.external.enable=true", claimField{template: "volumeClaimTemplate", defaultName: "mon"}),
-	cephDaemon("mgr", "!spec.external.enable=true"),
-	cephDaemon("osd", "!spec.external.enable=true and !spec.storage.onlyApplyOSDPlacement=true and "+
-		"!spec.storage.storageClassDeviceSets[] or spec.storage.useAllNodes=true or spec.storage.nodes[]"),
 	{
-		// How placement.all narrows a device set's nodes is not known, so it narrows none.
-		kind: cephCluster, part: "device set", each: "spec.storage.storageClassDeviceSets[]", replicas: "count",
-		layers: []layer{flat("placement"), cephTolerations}, inherit: addsTolerations,
+		kind: cephCluster, part: "the mon pods", each: "spec.mon", implied: true, when: ownCeph, replicas: "count", onNodeDisks: "!volumeClaimTemplate",
+		layers: []layer{flat("spec.placement.mon"), cephAll}, inherit: mergesAffinity | addsTolerations,
+		apart:  &exclusion{when: "count and !count=1 and !allowMultiplePerNode=true or spec.network.provider=host or spec.network.hostNetwork=true"},
+		claims: []claimField{{template: "volumeClaimTemplate", defaultName: "mon"}},
+	},
+	{
+		kind: cephCluster, part: "the mgr pods", each: "spec.mgr", implied: true, when: ownCeph,
+		layers: []layer{flat("spec.placement.mgr"), cephAll}, inherit: mergesAffinity | addsTolerations,
+	},
+	cephOSD("spec.placement.osd", operator{part: "the osd pods", each: "spec.osd", implied: true, when: nodeOSDs, onNodeDisks: listedNodes}),
+	cephOSD("spec.placement.prepareosd", operator{
+		part: "the jobs that prepare the disks", each: "spec.storage", when: ownCeph + " and " + listedNodes, prepares: ".", amend: amendCephPreparation,
+	}),
+	cephOSD("placement", operator{
+		part: "device set", each: "spec.storage.storageClassDeviceSets[]", replicas: "count",
 		claims: []claimField{{template: "volumeClaimTemplates[]", defaultName: "data"}},
-	},
-	{
-		kind: cephCluster, part: "the preparation of device set", each: "spec.storage.storageClassDeviceSets[]", when: "preparePlacement", replicas: "count",
-		layers: []layer{flat("preparePlacement"), cephTolerations}, inherit: addsTolerations,
-	},
+	}),
+	cephOSD("preparePlacement", operator{
+		part: "the preparation of device set", each: "spec.storage.storageClassDeviceSets[]", when: "preparePlacement", replicas: "count",
+	}),
 	{kind: kind(cephCluster.Group, "CephFilesystem"), each: "spec.metadataServer", resources: "resources", layers: []layer{flat("placement")}},
 	{
 		kind: kind(cephCluster.Group, "CephObjectStore"), each: "spec.gateway", when: "!externalRgwEndpoints[]",
@@ -183,19 +197,24 @@ var rook = []operator{
 	},
 }
 
-var cephTolerations = layer{at: "spec.placement.all", tolerations: "spec.placement.all.tolerations"}
+const (
+	ownCeph     condition = "!spec.external.enable=true"
+	listedNodes condition = "spec.storage.useAllNodes=true or spec.storage.nodes[]"
+	nodeOSDs              = ownCeph + " and !spec.storage.storageClassDeviceSets[] or " + listedNodes
+)
 
-func cephDaemon(name string, when condition, claims ...claimField) operator {
-	return operator{
-		kind: cephCluster, part: "the " + name + " pods", each: "spec." + name, implied: true, when: when,
-		layers: []layer{flat("spec.placement." + name), flat("spec.placement.all")}, inherit: mergesAffinity | addsTolerations, claims: claims,
-	}
+var cephAll = flat("spec.placement.all")
+
+func cephOSD(placement string, row operator) operator {
+	row.kind, row.inherit = cephCluster, joinsFirstTerms|addsTolerations
+	row.layers = []layer{flat(placement), cephAll.onlyIf("!spec.storage.onlyApplyOSDPlacement=true")}
+	return row
 }
 
 var workflow = operator{
 	part: "template", each: "spec.templates[]", when: "container or script or containerSet or resource or data",
-	allScheduled: "status.finishedAt", idle: "spec.suspend=true",
-	layers: []layer{podFields("."), podFields("spec.templateDefaults"), podFields("spec")},
+	allScheduled: "status.finishedAt", idle: "spec.suspend=true or outer.suspend=true",
+	layers: []layer{podFields("."), podFields("spec.templateDefaults").inheriting(mergesSelector | patchesAffinity | addsTolerations), podFields("spec")},
 	doubt:  "podSpecPatch may change it", doubted: "podSpecPatch or spec.podSpecPatch or spec.templateDefaults.podSpecPatch",
 	resources: "container.resources",
 	claims: []claimField{{
@@ -231,9 +250,14 @@ var tekton = []operator{
 	},
 }
 
+const raySuspended condition = "spec.suspend=true or outer.suspend=true"
+
 var rayCluster = []operator{
-	{part: "the head", each: "spec.headGroupSpec", defaultReplicas: 1, layers: []layer{podTemplate("template")}},
-	{part: "worker group", each: "spec.workerGroupSpecs[]", name: "groupName", replicas: "replicas", layers: []layer{podTemplate("template")}},
+	{part: "the head", each: "spec.headGroupSpec", defaultReplicas: 1, idle: raySuspended, layers: []layer{podTemplate("template")}},
+	{
+		part: "worker group", each: "spec.workerGroupSpecs[]", name: "groupName", replicas: "replicas", minReplicas: "minReplicas",
+		idle: raySuspended + " or suspend=true", layers: []layer{podTemplate("template")},
+	},
 }
 
 var ray = slices.Concat(
@@ -251,7 +275,12 @@ var spark = slices.Concat(
 
 func sparkRole(part, at string) operator {
 	return operator{
-		part: part, each: at, allScheduled: "status.terminationTime",
+		part: part, each: at, allScheduled: "status.terminationTime", idle: "outer.suspend=true",
+		refused: &refusal{
+			when: "nodeSelector and spec.nodeSelector", at: "nodeSelector",
+			message: "the operator's webhook refuses a nodeSelector on both the application and " + part,
+			advice:  "move the application's labels into the selectors of the driver and the executors",
+		},
 		layers:  []layer{podFields("."), {at: "spec", selector: "spec.nodeSelector"}, podTemplate("template")},
 		inherit: mergesSelector | addsTolerations,
 		amend:   func(p *PodSet) { p.Resources.Doubt = "Spark sets the requests of its own container" },
@@ -262,6 +291,8 @@ var servingRuntime = operator{layers: []layer{podFields(".")}, doubt: "an Infere
 
 var deploymentConfig = operator{when: "template", replicas: "replicas", defaultReplicas: 1, layers: []layer{podTemplate("template")}}
 
+const kubeVirtLabel = "kubevirt.io/schedulable"
+
 var serving = slices.Concat(
 	[]operator{
 		inferenceService("the predictor", "spec.predictor"),
@@ -271,13 +302,16 @@ var serving = slices.Concat(
 		{kind: kind("serving.knative.dev", "Service"), layers: []layer{podTemplate("template")}},
 		{
 			kind: kind("kubevirt.io", "VirtualMachine"), defaultReplicas: 1, idle: "running=false or runStrategy=Halted",
-			layers: []layer{podFields("template.spec")}, volumes: "template.spec.volumes",
+			layers: []layer{podFields("template.spec")}, volumes: "template.spec.volumes", agentLabel: kubeVirtLabel,
 			claims: []claimField{
 				{each: "dataVolumeTemplates[]", name: "{.metadata.name}", spec: ".spec.pvc"},
 				{each: "dataVolumeTemplates[]", name: "{.metadata.name}", spec: ".spec.storage"},
 			},
 		},
-		{kind: kind("kubevirt.io", "VirtualMachineInstance"), defaultReplicas: 1, allScheduled: "status.nodeName", layers: []layer{podFields(".")}, volumes: "volumes"},
+		{
+			kind: kind("kubevirt.io", "VirtualMachineInstance"), defaultReplicas: 1, allScheduled: "status.nodeName",
+			layers: []layer{podFields(".")}, volumes: "volumes", agentLabel: kubeVirtLabel,
+		},
 	},
 	as(kind("serving.kserve.io", "ServingRuntime"), "spec", servingRuntime),
 	as(kind("serving.kserve.io", "ClusterServingRuntime"), "spec", servingRuntime),
@@ -285,9 +319,13 @@ var serving = slices.Concat(
 	as(kind("", "DeploymentConfig"), "spec", deploymentConfig), // as OpenShift 3 wrote it
 )
 
+var dataLoad = []operator{{
+	kind: kind("data.fluid.io", "DataLoad"), allScheduled: "status.phase=Complete or status.phase=Failed", layers: []layer{podFields(".")},
+}}
+
 func inferenceService(part, at string) operator {
 	return operator{
 		kind: kind("serving.kserve.io", "InferenceService"), part: part, each: at,
-		layers: []layer{podFields(".")}, resources: "model.resources", volumes: "volumes",
+		layers: []layer{podFields(".")}, resources: "model.resources", volumes: "volumes", defaultTolerations: "its ServingRuntime",
 	}
 }

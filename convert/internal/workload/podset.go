@@ -47,16 +47,24 @@ type PodSet struct {
 	Pods        []string
 	// NeverMade means that the operator does not get as far as making StatefulSet.
 	NeverMade bool
+	// OnNodeDisks means that each pod keeps its data on its node, and so stays tied to it.
+	OnNodeDisks bool
+	// Prepares means that the pods only make ready the nodes of the set before this one.
+	Prepares bool
 
 	// A node must meet each of NodeAffinity. A nodeSelector is one too.
 	NodeAffinity []NodeAffinity
 	NodeName     Field[string]
+	// AgentLabel is one that the operator also selects, which its agent sets to "true" where it runs.
+	AgentLabel string
 	// Tolerations has no path if the kind has no place for them.
 	Tolerations Field[[]corev1.Toleration]
 	// AddedTolerations are those that the pods get without asking.
-	AddedTolerations            []corev1.Toleration
-	RuntimeClass, SchedulerName Field[string]
-	Resources                   Field[Resources]
+	AddedTolerations []corev1.Toleration
+	// DefaultTolerations names what gives the pods theirs for as long as they have no list.
+	DefaultTolerations                         string
+	RuntimeClass, SchedulerName, PriorityClass Field[string]
+	Resources                                  Field[Resources]
 
 	// These have the required terms only.
 	PodAffinity, PodAntiAffinity []Field[corev1.PodAffinityTerm]
@@ -67,6 +75,8 @@ type PodSet struct {
 	// Mounts are the claims that all the pods share, and Templates give each its own.
 	Mounts    []Mount
 	Templates []Claim
+	// Drivers are the CSI drivers and in-tree provisioners of the volumes that need no claim.
+	Drivers []Field[string]
 	// Adopts is set if the claims that some of the pods already have are known by
 	// their names alone, as those of workspaces are.
 	Adopts *Adoption

@@ -20,6 +20,7 @@ func (p *PodSet) readPodSpec(at manifest.Path) {
 	p.Tolerations = TolerationsAt(o, at.Key("tolerations"))
 	p.NodeName = TextAt(o, at.Key("nodeName"))
 	p.RuntimeClass = TextAt(o, at.Key("runtimeClassName"))
+	p.PriorityClass = TextAt(o, at.Key("priorityClassName"))
 	p.SchedulerName = TextAt(o, at.Key("schedulerName"))
 	p.readSpread(at.Key("topologySpreadConstraints"))
 	p.Resources = resourcesAt(o, at)
@@ -31,7 +32,7 @@ func (p *PodSet) readAffinity(at manifest.Path) {
 	if !p.Object.Has(at) {
 		return
 	}
-	p.NodeAffinity = append(p.NodeAffinity, TermsAt("node affinity", p.Object, at.Key(RequiredTerms[1:]...))...)
+	p.NodeAffinity = append(p.NodeAffinity, TermsAt(affinityTitle, p.Object, at.Key(RequiredTerms[1:]...))...)
 	p.PodAffinity = listAt[corev1.PodAffinityTerm](p.Object, at.Key("podAffinity", required))
 	p.PodAntiAffinity = listAt[corev1.PodAffinityTerm](p.Object, at.Key("podAntiAffinity", required))
 	for _, t := range p.PodAntiAffinity {

@@ -48,12 +48,20 @@ type Sightings struct {
 	// Unshaped are the fields that have the name of placement and another shape,
 	// and Texts the strings that mention it.
 	Unshaped, Texts []manifest.Path
+	// Rules are the required and the preferred halves of affinities, whose long
+	// names only Kubernetes' own types have.
+	Rules []manifest.Path
 }
 
 // Search finds placement by its shape, in an object of any kind or of none. It
 // leaves out empty values, schemas, wrapped objects, and an object's metadata and status.
 func Search(o *manifest.Object) (found Sightings) {
 	walkFields(o, func(at manifest.Path, value *manifest.Node) bool {
+		for _, half := range []string{required, preferred} {
+			if !value.Get(half).IsEmpty() {
+				found.Rules = append(found.Rules, at.Key(half))
+			}
+		}
 		switch shape, ok := shapeOf(at, value); {
 		case ok && shape == shapeOther:
 			found.Unshaped = append(found.Unshaped, slices.Clone(at))

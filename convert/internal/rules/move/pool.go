@@ -87,10 +87,21 @@ func (pm *poolMover) move(o *manifest.Object, sets []*workload.PodSet) {
 		report(pm.Pass, f)
 		if f.Fix != nil && r.asked != nil && r.Shape != workload.ShapeTopologyKey {
 			moved = append(moved, r.site)
+			pm.checkNodeDisks(r.site, sets)
 		}
 	}
 	if pm.tolerations != nil {
 		pm.tolerate(moved, sets)
+	}
+}
+
+func (pm *poolMover) checkNodeDisks(s site, sets []*workload.PodSet) {
+	if i := slices.IndexFunc(sets, func(pods *workload.PodSet) bool { return pods.OnNodeDisks && s.places(pods) }); i >= 0 {
+		report(pm.Pass, rule.Finding{
+			Severity: rule.Warning, Object: s.Object, At: s.At,
+			Message: sets[i].Who + " keep their data on their nodes and stay tied to them, so those that run now cannot move",
+			Advice:  "allow both pools until the operator has made new pods and you have removed the old ones",
+		})
 	}
 }
 

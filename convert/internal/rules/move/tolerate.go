@@ -43,6 +43,8 @@ func (pm *poolMover) tolerate(moved []site, sets []*workload.PodSet) {
 			case !s.places(pods):
 			case list.At == nil:
 				pm.cannotTolerate(s.Object, s.At, "these pods have no place for tolerations")
+			case pods.DefaultTolerations != "" && len(list.Value) == 0:
+				pm.addTolerations(list.Object, list.At, "this new list replaces any tolerations of "+pods.DefaultTolerations+"; copy those into it")
 			case i >= 0:
 				pm.addTolerations(list.Object, list.At, sets[i].String()+" does not move, but shares this list and so gets them too")
 			default:

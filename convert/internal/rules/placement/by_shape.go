@@ -39,6 +39,7 @@ func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 		return c.read.has(o, p.At) || makesPods && !excludesNodes
 	}
 	if !slices.Contains(workload.Kinds, o.Kind) || !makesPods {
+		c.checkAffinities(document{Object: o, owner: o}, found.Rules)
 		c.checkPlaces(document{Object: o, owner: o}, slices.DeleteFunc(found.Places, isAccountedFor))
 	}
 	for _, at := range found.Unshaped {
@@ -70,8 +71,22 @@ func (c checker) checkValuesText(o *manifest.Object, at manifest.Path) bool {
 		return false
 	}
 	found := workload.Search(d.Object)
+	c.checkAffinities(d, found.Rules)
 	c.checkPlaces(d, found.Places)
 	return len(found.Places) > 0 && len(found.Unshaped)+len(found.Texts) == 0
+}
+
+// checkAffinities warns of those that no pod can have as they are written. Whatever reads them may reshape them.
+func (c checker) checkAffinities(d document, rules []manifest.Path) {
+	for _, at := range rules {
+		for _, fault := range affinityFaults(d.Object, at) {
+			if f := d.finding(fault.At); !isSwitchedOff(d.Object, at) {
+				f.Severity, f.Message, f.Advice = rule.Warning, fault.Message, fault.Advice
+				f.Causes = []rule.Cause{{Fault: rule.Invalid, At: f.At}}
+				c.pass.Report(f)
+			}
+		}
+	}
 }
 
 func (c checker) checkPlaces(d document, places []workload.Place) {

@@ -21,7 +21,22 @@ func (c checker) checkPVC(pvc *manifest.Object) {
 // checkClaim reports, at a place in o, a claim that will get no volume.
 func (c checker) checkClaim(b cluster.Binding, title string, o *manifest.Object, at manifest.Path) {
 	claim := b.Claim
-	switch {
+	switch mismatch, differs := c.Mismatch(b); {
+	case mismatch != "":
+		if o == b.PVC {
+			at = differs
+		}
+		c.warn(o, at, fmt.Sprintf("%s names %s, which %s, so it does not bind", title, b.Volume, mismatch),
+			"make the two agree; of a claim that exists, only the size can change")
+	case c.WantsFreeVolume(b) && claim.Static:
+		c.warn(o, at, title+" has a selector, so no volume is made for it, and no free volume in the input fits",
+			"remove the selector, or add a PersistentVolume that it matches")
+	case c.WantsFreeVolume(b):
+		c.warn(o, at, title+` has the class "", which turns the default class off, and no free volume in the input fits, so it gets none`,
+			"leave storageClassName out, or name one of "+rule.List(c.ExportedClasses(claim.Object)))
+	case b.Provisioned && b.Class.Immediate && b.Class.Driver.NeedsNode && claim.Object.Annotation("volume.kubernetes.io/selected-node") == "":
+		c.warn(o, at, fmt.Sprintf("%s binds volumes at once (Immediate), but %s needs the node that the scheduler picks, so %s gets no volume", b.Class, b.Class.Typed.Provisioner, title),
+			waitAdvice(b.Class))
 	case b.Provisioned && b.Class.Driver.BlockOnly && b.Allows(corev1.ReadWriteMany) && isFilesystem(claim):
 		f := rule.Finding{
 			Severity: rule.Error, Object: o, At: at,
@@ -38,12 +53,7 @@ func (c checker) checkClaim(b cluster.Binding, title string, o *manifest.Object,
 		c.warn(o, at, fmt.Sprintf("%s names no class, and none of the cluster's is the default, so it gets no volume", title),
 			"name one of "+rule.List(c.ExportedClasses(claim.Object))+", or mark one as the default")
 	default:
-		names := c.ExportedClasses(claim.Object)
-		advice := "unless something else deploys that class, name one of " + rule.List(names)
-		if near := rule.Nearest(claim.Class, names); near != "" {
-			advice = "did you mean " + near + "?"
-		}
-		c.warn(o, at, fmt.Sprintf("the cluster has no StorageClass %s, so %s gets no volume", claim.Class, title), advice)
+		c.warn(o, at, fmt.Sprintf("the cluster has no StorageClass %s, so %s gets no volume", claim.Class, title), nameAnother(claim.Class, c.ExportedClasses(claim.Object)))
 	}
 }
 

@@ -137,7 +137,7 @@ func TestStorageAgainstTheExport(t *testing.T) {
 		{"ReadWriteMany on a disk", pod("p", mounts) + many("") + ebs, "", []string{"error: PersistentVolumeClaim data…ReadWriteMany…ebs.csi.aws.com"}},
 		{"a raw block device", many("volumeMode: Block") + ebs, "", nil},
 		{"no default class", claim("data", rwo, ""), nodes + ebs, []string{"warning…none of the cluster's is the default"}},
-		{"no class on purpose", claim("data", rwo, `storageClassName: ""`), nodes + ebs, nil},
+		{"no class on purpose", claim("data", rwo, `storageClassName: ""`), nodes + ebs, []string{"warning…turns the default class off"}},
 		{"one class is no export", claim("data", rwo, "storageClassName: other"), ebs, nil},
 		{"a class that is only a name", claim("data", rwo, "storageClassName: manual") + hostVolume("pv", "a1", "storageClassName: manual"), nodes + ebs, nil},
 		{"more volumes than a node takes", twoTemplates, limited, []string{"error…unable to take 2 volumes"}},

@@ -7,12 +7,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/convert/internal/cluster"
+	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/schedule"
+	"github.com/berth/berth/convert/internal/workload"
 )
 
 // checkMounts looks for what may still go wrong with the volumes of pods that have a node.
 func (c checker) checkMounts(fits []*schedule.Fit) {
+	for _, inline := range fits[0].Drivers {
+		c.checkDriver(fits[0], inline.Value, "this volume", inline.At)
+	}
 	var seen []*schedule.Mount
 	for _, f := range fits {
 		for _, m := range f.Claims {
@@ -29,7 +34,7 @@ func (c checker) checkMount(f *schedule.Fit, m *schedule.Mount) {
 	if m.Claim.Object != nil && (m.PVC == nil || !c.reportsOn(m.PVC)) {
 		c.checkClaim(m.Binding, m.Title, f.Object, m.At)
 	}
-	c.checkDriver(f, m)
+	c.checkDriver(f, provisionerOf(f, m), m.Title, m.At)
 	switch {
 	case m.Provisioned && m.Class.Immediate && m.Class.Zonal:
 		c.checkZones(f, m)
@@ -82,22 +87,32 @@ func (c checker) checkTwoZones(f *schedule.Fit, m *schedule.Mount, usable []stri
 
 // checkDriver warns of a volume whose CSI driver is on none of the pods' nodes.
 // The scheduler does not look, so the pod gets a node and never starts.
-func (c checker) checkDriver(f *schedule.Fit, m *schedule.Mount) {
-	name := m.CSIDriver()
-	if name == "" || f.Candidates == nil || !f.Candidates.HasCSINodes() {
+func (c checker) checkDriver(f *schedule.Fit, provisioner, title string, at manifest.Path) {
+	if provisioner == "" || workload.IsPlaceholder(provisioner) || f.Candidates == nil || !f.Candidates.HasCSINodes() {
 		return
 	}
-	driver := f.Candidates.Driver(name)
-	isCSI := m.Volume != nil || !driver.On.Empty() || m.Class.Driver.TopologyKeys != nil
-	if !isCSI || !f.Left.Without(driver.Off).Empty() {
+	name, off := f.Candidates.Lacking(provisioner)
+	if !f.Left.Without(off).Empty() {
 		return
 	}
-	advice := "install the driver, or use another class"
-	if !driver.On.Empty() {
-		advice = "the driver runs on " + rule.List(f.Candidates.Names(driver.On)) + "; check the tolerations and selector of its DaemonSet"
+	advice, on := "install the driver, or use another class", f.Candidates.Driver(name).On
+	if !on.Empty() {
+		advice = "the driver runs on " + rule.List(f.Candidates.Names(on)) + "; check the tolerations and selector of its DaemonSet"
 	}
-	c.warnListing(f.Candidates.Objects(f.Left.Or(driver.On)), f.Object, m.At,
-		fmt.Sprintf("%s needs the driver %s, which the CSINode of each node left to %s lacks (%s)", m.Title, name, f.Subject(), rule.List(f.Candidates.Names(f.Left))), advice)
+	c.warnListing(f.Candidates.Objects(f.Left.Or(on)), f.Object, at,
+		fmt.Sprintf("%s needs the driver %s, which the CSINode of each node left to %s lacks (%s)", title, name, f.Subject(), rule.List(f.Candidates.Names(f.Left))), advice)
+}
+
+// provisionerOf returns the CSI driver or in-tree provisioner of a claim's volume, or "" if it may be neither.
+func provisionerOf(f *schedule.Fit, m *schedule.Mount) string {
+	switch {
+	case m.Volume != nil:
+		return m.Volume.Driver
+	case !m.Provisioned || f.Candidates == nil:
+	case m.Class.Driver.CSIDriver != "" || m.Class.Driver.TopologyKeys != nil || !f.Candidates.Driver(m.Class.Typed.Provisioner).On.Empty():
+		return m.Class.Typed.Provisioner
+	}
+	return ""
 }
 
 func waitAdvice(class *cluster.Class) string {

@@ -28,7 +28,9 @@ func (c checker) checkRoom(fits []*schedule.Fit) bool {
 			message += " and a rollout can stall"
 		}
 	}
-	if pool := fits[0].GrowingPool(); pool != "" {
+	if stopped := fits[0].StoppedPools(); stopped != "" {
+		message += "; " + stopped
+	} else if pool := fits[0].GrowingPool(); pool != "" {
 		advice = uncertain(advice, "pool "+pool+" may grow")
 	}
 	c.warn(p.Object, limit.At, message, advice, rule.Cause{Fault: schedule.NoRoom, At: limit.At})

@@ -84,9 +84,10 @@ func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 		case o.Kind == rule.PersistentVolumeClaim:
 			c.checkPVC(o)
 		case !c.coveredByOwner(o):
-			for _, fits := range s.FitsOf(o) {
+			sets := s.FitsOf(o)
+			for i, fits := range sets {
 				c.coverPods(fits[0])
-				if !fits[0].AllScheduled {
+				if repeats := fits[0].Prepares && sets[i-1][0].Unschedulable; !fits[0].AllScheduled && !repeats {
 					c.checkPods(fits)
 				}
 			}

@@ -181,3 +181,18 @@ func (s *shapeCheck) fitsStruct(at manifest.Path, n *manifest.Node, fields map[s
 		}
 	}
 }
+
+// affinityFaults holds one half of an affinity, wherever it stands, against its type.
+func affinityFaults(o *manifest.Object, at manifest.Path) []rule.Finding {
+	holder := at.Parent()
+	s, key := &shapeCheck{refusals{o: o}, holder.Parent()}, holder[len(holder)-1]
+	if key == "affinity" {
+		s.dropped(at, "it is no field of affinity", "put it one level down, under "+strings.Join(affinityFields, " or "))
+	} else if t, isAffinity := fieldsOf(reflect.TypeFor[corev1.Affinity]())[key]; isAffinity {
+		if n := len(s.spec); n > 0 && s.spec[n-1] == "affinity" {
+			s.spec = s.spec.Parent()
+		}
+		s.fits(at, o.Get(at), fieldsOf(t.Elem())[at[len(at)-1]])
+	}
+	return s.faults
+}

@@ -23,7 +23,28 @@ func (c checker) checkValid(f *schedule.Fit) bool {
 			c.pass.Report(fault)
 		}
 	}
+	c.checkPriorityClass(f.PodSet)
 	return faults == nil
+}
+
+func (c checker) checkPriorityClass(p *workload.PodSet) {
+	class := p.PriorityClass
+	if class.Value == "" || class.Unknown || p.Exported {
+		return
+	}
+	names := c.PriorityClasses(p.Object)
+	if names == nil || slices.Contains(names, class.Value) {
+		return
+	}
+	c.warn(class.Object, class.At, "the cluster has no PriorityClass "+class.Value+", so the API server refuses "+p.Who, nameAnother(class.Value, names))
+}
+
+// nameAnother is the advice for a class that is not among names.
+func nameAnother(class string, names []string) string {
+	if near := rule.Nearest(class, names); near != "" {
+		return "did you mean " + near + "?"
+	}
+	return "unless something else deploys that class, name one of " + rule.List(names)
 }
 
 func refusal(o *manifest.Object, at manifest.Path, cause, advice string) *rule.Finding {
