@@ -140,12 +140,12 @@ func (t *translator) translate(op operation) {
 			}
 		}
 	}
-	c := comparison{rules: t.rules, whole: func(path manifest.Path) bool { return t.after.wrote(path) || t.before.wrote(path) }, intoLists: true}
-	for _, d := range c.differences(t.state, want) {
-		if d.want == nil {
-			t.emit(operation{Op: "remove", Path: trace.ToPointer(d.path)})
+	c := t.rules.fields(want, func(path manifest.Path) bool { return t.after.wrote(path) || t.before.wrote(path) }, true)
+	for _, d := range c.Differences(t.state, want) {
+		if d.Want == nil {
+			t.emit(operation{Op: "remove", Path: trace.ToPointer(d.Path)})
 		} else {
-			t.put(d.path, d.want)
+			t.put(d.Path, d.Want)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package overlay
 import (
 	"slices"
 
+	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/trace"
 )
@@ -23,12 +24,12 @@ func (w *rewriter) rewriteMerge(p *trace.Patch, state *manifest.Node, before, af
 		return nil
 	}
 	// One correction can uncover the need for another, as when a null gives way to a map.
-	c := comparison{rules: w.rules, whole: func(path manifest.Path) bool { return after.wrote(path) || before.wrote(path) }}
+	c := w.rules.fields(want, func(path manifest.Path) bool { return after.wrote(path) || before.wrote(path) }, false)
 	for range 5 {
 		if got, err = w.Apply(p.Object.Root, state); err != nil || got == nil {
 			return nil
 		}
-		differences := c.differences(got, want)
+		differences := c.Differences(got, want)
 		if len(differences) == 0 {
 			return got
 		}
@@ -117,10 +118,10 @@ func replacing(value *manifest.Node, at manifest.Path) *manifest.Node {
 }
 
 // correct returns the edits of the patch o that remove one difference.
-func correct(o *manifest.Object, state *manifest.Node, d difference) (edits []manifest.Edit) {
-	inherits := state.Get(d.path...) != nil
-	for i := 1; i < len(d.path); i++ {
-		switch marker := d.path[:i].Key(directive); o.Get(marker).Text() {
+func correct(o *manifest.Object, state *manifest.Node, d compare.Difference) (edits []manifest.Edit) {
+	inherits := state.Get(d.Path...) != nil
+	for i := 1; i < len(d.Path); i++ {
+		switch marker := d.Path[:i].Key(directive); o.Get(marker).Text() {
 		case "delete":
 			edits = append(edits, manifest.Set(o, marker, "replace"))
 			inherits = false
@@ -129,10 +130,10 @@ func correct(o *manifest.Object, state *manifest.Node, d difference) (edits []ma
 		}
 	}
 	switch {
-	case d.want == nil && !inherits:
-		return append(edits, manifest.Delete(o, d.path).Prune(specPath))
-	case inherits && state.Get(d.path...).IsMap():
-		return append(edits, manifest.Set(o, d.path, replacing(d.want, d.path)))
+	case d.Want == nil && !inherits:
+		return append(edits, manifest.Delete(o, d.Path).Prune(specPath))
+	case inherits && state.Get(d.Path...).IsMap():
+		return append(edits, manifest.Set(o, d.Path, replacing(d.Want, d.Path)))
 	}
-	return append(edits, manifest.Set(o, d.path, d.want))
+	return append(edits, manifest.Set(o, d.Path, d.Want))
 }

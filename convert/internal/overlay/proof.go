@@ -93,7 +93,7 @@ func (r *Repo) prove(p *rule.Pass, k *trace.Kustomization, filledIn []*deploy.Re
 		pr.failWhole(fmt.Sprintf("%s would no longer build: %v", k.Name, after.Err), "change what it names by hand, "+useFunction)
 	default:
 		pr.checkNameUses(after.Objects)
-		pr.compare(pr.withSourceNames(before.Objects), pr.withSourceNames(after.Objects))
+		pr.compareBuilds(pr.withSourceNames(before.Objects), pr.withSourceNames(after.Objects))
 		for _, rel := range filledIn {
 			if pr.ok {
 				pr.compareFilledIn(rel)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
@@ -36,15 +37,15 @@ func (pr *proof) checkCopy(made *trace.Resource) {
 		if res.Source != made.Source.Source || res.State == nil {
 			continue
 		}
-		for _, patched := range (comparison{}).differences(res.Source.Input, res.State) {
-			d := difference{patched.path, made.State.Get(patched.path...), patched.want}
-			if d.got.Equal(d.want) || slices.Equal(d.path, manifest.Path{"metadata", "name"}) {
+		for _, patched := range (compare.Fields{}).Differences(res.Source.Input, res.State) {
+			d := compare.Difference{Path: patched.Path, Got: made.State.Get(patched.Path...), Want: patched.Want}
+			if d.Got.Equal(d.Want) || slices.Equal(d.Path, manifest.Path{"metadata", "name"}) {
 				continue
 			}
 			pr.fail(made, rule.Finding{
-				At: d.path, Advice: cure(made.Source, made, d, made.State),
+				At: d.Path, Advice: cure(made.Source, made, d, made.State),
 				Message: fmt.Sprintf("%s builds %s with %s as %s, but would build its copy %s with that as %s",
-					pr.k.Name, res.Source, d.path, show(d.want, d.path), made.Source.Name, show(d.got, d.path)),
+					pr.k.Name, res.Source, d.Path, compare.Show(d.Want, d.Path), made.Source.Name, compare.Show(d.Got, d.Path)),
 			})
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
 )
 
-// compare migrates the old build and reports where the new one differs from that.
-func (pr *proof) compare(oldBuild, newBuild []*manifest.Node) {
+// compareBuilds migrates the old build and reports where the new one differs from that.
+func (pr *proof) compareBuilds(oldBuild, newBuild []*manifest.Node) {
 	migrated, findings := pr.migrateBuild(oldBuild)
 	for _, f := range findings {
 		if isError(f) && f.Object != nil && !pr.isFrozenInBuild(f.Object) && !pr.excuses(pr.resourceOf(f.Object)) {
@@ -64,9 +65,9 @@ func (pr *proof) migrateBuild(build []*manifest.Node) (migrated []*manifest.Obje
 
 func (pr *proof) isFrozenInBuild(o *manifest.Object) bool { return pr.isLeftAlone(pr.resourceOf(o)) }
 
-func (pr *proof) differences(got *manifest.Node, want *manifest.Object) []difference {
-	c := comparison{rules: pr.rules, intoLists: true, whole: (&migration{object: want}).wrote}
-	return slices.DeleteFunc(c.differences(got, want.Root), func(d difference) bool { return isDeployerPatch(want.Kind, d.path) })
+func (pr *proof) differences(got *manifest.Node, want *manifest.Object) []compare.Difference {
+	c := pr.rules.fields(want.Root, (&migration{object: want}).wrote, true)
+	return slices.DeleteFunc(c.Differences(got, want.Root), func(d compare.Difference) bool { return isDeployerPatch(want.Kind, d.Path) })
 }
 
 // compareFilledIn catches a fix that holds for a ${VARIABLE} but not for its
@@ -99,7 +100,7 @@ func (pr *proof) compareFilledIn(rel *deploy.Release) {
 		for _, d := range pr.differences(got, want) {
 			if !pr.excuses(res) {
 				pr.fail(res, rule.Finding{
-					At: d.path, Message: "with its variables filled in, " + pr.describe(want, d),
+					At: d.Path, Message: "with its variables filled in, " + pr.describe(want, d),
 					Advice: `a variable must stand for one value, and one that looks like a number or a boolean needs quotes of its own, as in '"true"'; ` +
 						"or write the value out in a patch",
 				})
@@ -108,9 +109,9 @@ func (pr *proof) compareFilledIn(rel *deploy.Release) {
 	}
 }
 
-func (pr *proof) describe(want *manifest.Object, d difference) string {
+func (pr *proof) describe(want *manifest.Object, d compare.Difference) string {
 	return fmt.Sprintf("%s would build %s with %s as %s, but migrating its old build gives %s",
-		pr.k.Name, want, d.path, show(d.got, d.path), show(d.want, d.path))
+		pr.k.Name, want, d.Path, compare.Show(d.Got, d.Path), compare.Show(d.Want, d.Path))
 }
 
 func (pr *proof) lookUp(n *manifest.Node) *trace.Resource {
@@ -155,11 +156,11 @@ func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 	}
 	for _, d := range differences {
 		advice := cure(want, res, d, got)
-		if want.Source == nil && pr.writesAfterPatches() && (want.Written(d.path) || follow(d.path, want.Edits).String() != d.path.String()) {
+		if want.Source == nil && pr.writesAfterPatches() && (want.Written(d.Path) || follow(d.Path, want.Edits).String() != d.Path.String()) {
 			advice = "berth migrates patches, but not replacements, vars or transformers: if one writes this setting, " +
 				"turn it into a patch or migrate it by hand, " + useFunction
 		}
-		pr.fail(res, rule.Finding{At: d.path, Message: pr.describe(want, d), Advice: advice})
+		pr.fail(res, rule.Finding{At: d.Path, Message: pr.describe(want, d), Advice: advice})
 	}
 }
 
@@ -170,13 +171,13 @@ func (pr *proof) writesAfterPatches() bool {
 }
 
 // cure offers a patch that removes a difference.
-func cure(want *manifest.Object, res *trace.Resource, d difference, got *manifest.Node) string {
-	if show(d.want, d.path) != manifest.Inline(d.want) && d.want != nil {
+func cure(want *manifest.Object, res *trace.Resource, d compare.Difference, got *manifest.Node) string {
+	if compare.Show(d.Want, d.Path) != manifest.Inline(d.Want) && d.Want != nil {
 		return "set that field with a patch in the overlay, " + useFunction
 	}
-	op := operation{Op: "remove", Path: trace.ToPointer(d.path)}
-	if d.want != nil {
-		op = putOperation(got, d.path, d.want, "add")
+	op := operation{Op: "remove", Path: trace.ToPointer(d.Path)}
+	if d.Want != nil {
+		op = putOperation(got, d.Path, d.Want, "add")
 	}
 	name := want.Name
 	if res != nil && want.Source == nil {
