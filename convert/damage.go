@@ -17,7 +17,11 @@ func (a *attempt) reportDamage() {
 		if f.Role == manifest.Outside {
 			continue
 		}
-		for _, found := range damageIn(f, exports) {
+		findings, isTerraform := a.damageInTerraform(f)
+		if !isTerraform {
+			findings = damageIn(f, exports)
+		}
+		for _, found := range findings {
 			found.Rule, found.File = syntaxRule, f
 			a.report(found)
 			a.lacksExport = a.lacksExport || found.Severity == rule.Error && f.Role == manifest.Context

@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/validate"
+	"github.com/berth/berth/convert/internal/terraform"
 )
 
 // syntaxRule is the id of findings about input that cannot be read.
@@ -71,6 +72,10 @@ type attempt struct {
 	absentExports []string
 	lines         map[lineKey]bool // of the findings on the sources
 
+	// plans are the files of Terraform, and beforeApply has their prior state read.
+	plans       map[*manifest.File]*terraform.Plan
+	beforeApply bool
+
 	// lacksExport means that a file of --with is damaged, so that no fix can be trusted.
 	lacksExport bool
 
@@ -97,6 +102,7 @@ func (a *attempt) read() error {
 	a.files = append(a.files, exports...)
 	manifest.Read(a.files...)
 	a.context = slices.DeleteFunc(slices.Clone(a.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
+	a.readTerraform()
 	validate.CompileAhead(a.subjects)
 	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole}
 	if clusters != nil {

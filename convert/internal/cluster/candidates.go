@@ -20,7 +20,13 @@ type Candidates struct {
 	All, Existing, Cordoned Set
 	// Taints are those that keep pods away for good.
 	Taints []Taint
+	// Retired are the pools that a change deletes, and the Nodes that go with theirs or that it no longer makes.
+	// Outdated are the Nodes that count with other labels or taints than the export has: those of their pool.
+	Retired, Outdated Set
+	// AsExported has the same candidates, with the Nodes as the export has them.
+	AsExported func() *Candidates
 
+	owners                           []*Pool // of the Nodes
 	csiNodes                         []*manifest.Object
 	labels                           map[string]*label // of the Nodes
 	allocatable                      func() []corev1.ResourceList
@@ -43,25 +49,43 @@ type label struct {
 	index   map[string]int
 }
 
+// newCandidates may change the pools.
 func newCandidates(nodes, csiNodes []*manifest.Object, pools []*Pool) *Candidates {
+	c := emptyCandidates(nodes, csiNodes, pools)
+	c.index(c.reconcile())
+	c.AsExported = sync.OnceValue(func() *Candidates {
+		exported, traits := emptyCandidates(nodes, csiNodes, pools), make([]traits, len(nodes))
+		for i, node := range nodes {
+			traits[i] = traitsOf(node)
+		}
+		exported.index(traits)
+		return exported
+	})
+	return c
+}
+
+func emptyCandidates(nodes, csiNodes []*manifest.Object, pools []*Pool) *Candidates {
 	c := &Candidates{Nodes: nodes, Pools: pools, csiNodes: csiNodes, labels: map[string]*label{}}
-	c.All, c.Existing, c.Cordoned = c.None(), c.None(), c.None()
+	c.All, c.Existing, c.Cordoned, c.Retired, c.Outdated = c.None(), c.None(), c.None(), c.None(), c.None()
 	c.allocatable, c.signOnNodes = sync.OnceValue(c.readAllocatable), sync.OnceValue(c.findSignOnNodes)
 	c.undeclared, c.onDemand, c.autoscaled = sync.OnceValue(c.findUndeclared), sync.OnceValue(c.findOnDemand), sync.OnceValue(c.findAutoscaled)
 	for i := range c.Len() {
 		c.All.add(i)
 	}
-	for i, node := range nodes {
+	return c
+}
+
+func (c *Candidates) index(nodes []traits) {
+	for i, node := range c.Nodes {
 		c.Existing.add(i)
-		for _, e := range node.Root.Get("metadata", "labels").Entries() {
-			c.addLabel(i, e.Key, e.Value.Text())
+		for key, value := range nodes[i].labels {
+			c.addLabel(i, key, value)
 		}
 		if cordoned, _ := node.Root.Get("spec", "unschedulable").Bool(); cordoned && !hasTaint(node, drainTaints) {
 			c.Cordoned.add(i)
 		}
 	}
-	c.readTaints()
-	return c
+	c.readTaints(nodes)
 }
 
 func (c *Candidates) addLabel(node int, key, value string) {

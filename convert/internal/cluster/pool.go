@@ -23,6 +23,12 @@ type Pool struct {
 	// Taints last. StartupTaints go by themselves, and need no toleration.
 	Taints, StartupTaints []corev1.Taint
 
+	// Former is the pool before a change that alters it. Deleted means that the change takes it away.
+	Former  *Pool
+	Deleted bool
+	// SizeInDoubt means that only its present Nodes tell how large the next is.
+	SizeInDoubt bool
+
 	// Faults say what is malformed. Such a pool fits every pod.
 	Faults []rule.Finding
 
@@ -36,6 +42,14 @@ type Pool struct {
 	unreadable bool
 	// partial means that its nodes also get labels and taints from elsewhere.
 	partial bool
+	// newNodes means that a change replaces all its nodes.
+	newNodes bool
+	// usualTaints are those of Taints that its cloud does not add everywhere.
+	usualTaints []corev1.Taint
+	// prefix starts its name, if the rest is still to be made up.
+	prefix string
+	// declared is the pool before its Nodes have added to it.
+	declared *Pool
 }
 
 // A presence is what is known of a label that a pool does not name.
@@ -129,6 +143,9 @@ func (p *Pool) Admits(t corev1.NodeSelectorTerm, hopeful bool) bool {
 			r.Key = CanonicalKey(r.Key)
 		}
 		all = append(append(all, r), own...)
+		if r.Operator == corev1.NodeSelectorOpIn && own != nil && slices.Contains(PoolLabels, r.Key) && !slices.ContainsFunc(r.Values, p.mayBeNamed) {
+			return false
+		}
 		if own != nil {
 			continue
 		}

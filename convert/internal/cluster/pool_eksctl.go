@@ -1,22 +1,20 @@
 package cluster
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/workload"
 )
 
 var clusterConfig = manifest.Kind{Group: "eksctl.io", Name: "ClusterConfig"}
 
 const (
-	eksctlGroup = "alpha.eksctl.io/nodegroup-name"
-	eksGroup    = "eks.amazonaws.com/nodegroup"
-	eksCapacity = "eks.amazonaws.com/capacityType"
+	eksctlGroup   = "alpha.eksctl.io/nodegroup-name"
+	eksctlCluster = "alpha.eksctl.io/cluster-name"
+	eksGroup      = "eks.amazonaws.com/nodegroup"
+	eksCapacity   = "eks.amazonaws.com/capacityType"
 )
 
 func readNodeGroups(o *manifest.Object) (pools []*Pool) {
@@ -40,7 +38,7 @@ func readNodeGroup(o *manifest.Object, at manifest.Path) *Pool {
 	p.Title = "node group " + p.Name
 	p.readLabels(at.Key("labels"))
 	p.mark(eksctlGroup, p.Name)
-	p.oneOf("alpha.eksctl.io/cluster-name", o.Name)
+	p.oneOf(eksctlCluster, o.Name)
 
 	if !group.Get("taints").IsMap() {
 		p.Taints = p.taintsAt(at.Key("taints"))
@@ -74,25 +72,4 @@ func readCapacityType(p *Pool, group *manifest.Node) {
 	case (isBool || !group.Get("spot").IsSet()) && !hasOwnMarket:
 		p.oneOf(eksCapacity, "ON_DEMAND")
 	}
-}
-
-// fargateProfile returns the eksctl config with a profile that may select the pods, or nil.
-func (s *Snapshot) fargateProfile(p *workload.PodSet) *manifest.Object {
-	matches := func(pattern, text string) bool {
-		ok, _ := path.Match(pattern, text)
-		return ok || workload.IsPlaceholder(pattern) || workload.IsPlaceholder(text)
-	}
-	selects := func(selector *manifest.Node) bool {
-		differs := func(e manifest.Entry) bool { return p.Labels.Has(e.Key) && !matches(e.Value.Text(), p.Labels[e.Key]) }
-		inNamespace := p.Namespace == "" || matches(selector.Get("namespace").Text(), p.Namespace)
-		return inNamespace && !p.PerNode && !slices.ContainsFunc(selector.Get("labels").Entries(), differs)
-	}
-	for _, config := range s.deployed(p.Object, clusterConfig) {
-		for _, profile := range config.Root.Get("fargateProfiles").Items() {
-			if slices.ContainsFunc(profile.Get("selectors").Items(), selects) {
-				return config
-			}
-		}
-	}
-	return nil
 }

@@ -40,18 +40,26 @@ func readMachineSet(o *manifest.Object) []*Pool {
 }
 
 // lacksMachineSet reports whether Node i is a Machine of a set that is not among
-// the pools. A Machine is named after its set, and the control plane's have none.
+// the pools. The control plane's have none.
 func (c *Candidates) lacksMachineSet(i int) bool {
-	_, machine, isMachine := strings.Cut(c.Nodes[i].Annotation("machine.openshift.io/machine"), "/")
 	hasSets := false
 	for _, p := range c.Pools {
-		if p.Object.Kind != machineSet {
-			continue
-		}
-		hasSets = true
-		if suffix, ok := strings.CutPrefix(machine, p.Name+"-"); ok && !strings.Contains(suffix, "-") {
+		if p.hasMachine(c.Nodes[i]) {
 			return false
 		}
+		hasSets = hasSets || p.Object.Kind == machineSet
 	}
-	return isMachine && (!hasSets || !c.ControlPlane().Has(i))
+	return strings.Contains(c.Nodes[i].Annotation(machineAnnotation), "/") && (!hasSets || !c.ControlPlane().Has(i))
+}
+
+const machineAnnotation = "machine.openshift.io/machine"
+
+// hasMachine goes by the name of a Node's Machine, which is that of its set and a suffix.
+func (p *Pool) hasMachine(node *manifest.Object) bool {
+	if p.Object.Kind != machineSet {
+		return false
+	}
+	_, machine, _ := strings.Cut(node.Annotation(machineAnnotation), "/")
+	suffix, ok := strings.CutPrefix(machine, p.Name+"-")
+	return ok && !strings.Contains(suffix, "-")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/terraform"
 	"github.com/berth/berth/convert/internal/workload"
 	"github.com/berth/berth/generators"
 )
@@ -24,6 +25,8 @@ var poolReaders = map[manifest.Kind]func(*manifest.Object) []*Pool{
 	clusterConfig:     readNodeGroups,
 	instanceGroup:     readInstanceGroup,
 	containerNodePool: readContainerNodePool,
+
+	terraform.PoolKind: readTerraformPool,
 }
 
 // PoolKinds are those that declare pools.
@@ -93,11 +96,15 @@ func (p *Pool) readLabels(at manifest.Path) {
 	for _, e := range p.mapAt(at).Entries() {
 		value := p.textAt(at.Key(e.Key))
 		p.validate(at.Key(e.Key), workload.In(e.Key, value))
-		if inDomain(e.Key, "kubernetes.io") && !inDomain(e.Key, roleDomain) {
-			p.require(workload.In(e.Key, value)) // nodes of any pool may have it
-		} else {
-			p.mark(e.Key, value)
-		}
+		p.label(e.Key, value)
+	}
+}
+
+func (p *Pool) label(key, value string) {
+	if inDomain(key, "kubernetes.io") && !inDomain(key, roleDomain) {
+		p.require(workload.In(key, value)) // nodes of any pool may have it
+	} else {
+		p.mark(key, value)
 	}
 }
 

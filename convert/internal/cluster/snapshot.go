@@ -68,6 +68,7 @@ func New(index *rule.Index) *Snapshot {
 // A source is the objects from which some Candidates were read.
 type source struct {
 	nodes, csiNodes, pools []*manifest.Object
+	before                 []*Pool
 	candidates             *Candidates
 }
 
@@ -75,19 +76,20 @@ type source struct {
 // none. Objects of one cluster get the same value.
 func (s *Snapshot) Candidates(o *manifest.Object) *Candidates {
 	return s.byFile.Get(s.Viewpoint(o), func() *Candidates {
-		found := source{nodes: s.exportedNodes(o), csiNodes: s.Near(o, rule.CSINode)}
+		found := source{nodes: s.exportedNodes(o), csiNodes: s.Near(o, rule.CSINode), before: s.poolsBefore(o)}
 		for _, kind := range PoolKinds {
 			found.pools = append(found.pools, s.deployed(o, kind)...)
 		}
+		found.pools = s.ofOneCluster(found.pools, found.nodes)
 		// A pool in another file's wrapper may add to a cluster, but is none by itself.
-		if len(found.nodes) == 0 && !slices.ContainsFunc(found.pools, func(pool *manifest.Object) bool { return pool.Wrapper == nil || pool.File == o.File }) {
+		if len(found.nodes)+len(found.before) == 0 && !slices.ContainsFunc(found.pools, func(pool *manifest.Object) bool { return pool.Wrapper == nil || pool.File == o.File }) {
 			return nil
 		}
 		key := sourceKey{first(found.nodes), first(found.pools)}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		for _, known := range s.sources[key] {
-			if areSame(known.nodes, found.nodes) && areSame(known.csiNodes, found.csiNodes) && areSame(known.pools, found.pools) {
+			if areSame(known.nodes, found.nodes) && areSame(known.csiNodes, found.csiNodes) && areSame(known.pools, found.pools) && slices.Equal(known.before, found.before) {
 				return known.candidates
 			}
 		}
@@ -95,7 +97,7 @@ func (s *Snapshot) Candidates(o *manifest.Object) *Candidates {
 		for _, o := range found.pools {
 			pools = append(pools, s.Pools(o)...)
 		}
-		if len(found.nodes)+len(pools) > 0 {
+		if pools = succeed(found.before, pools); len(found.nodes)+len(pools) > 0 {
 			found.candidates = newCandidates(found.nodes, found.csiNodes, pools)
 		}
 		if s.sources == nil {

@@ -46,7 +46,7 @@ func hasTaint(node *manifest.Object, keys []string) bool {
 func needsToleration(t corev1.Taint) bool {
 	repels := t.Effect == corev1.TaintEffectNoSchedule || t.Effect == corev1.TaintEffectNoExecute
 	transient := slices.Contains(transientTaints, t.Key) || inDomain(t.Key, transientDomains...) || strings.HasSuffix(t.Key, "/agent-not-ready")
-	return repels && !transient && !workload.IsPlaceholder(t.Key) && !workload.IsPlaceholder(t.Value)
+	return repels && !transient && !workload.IsPlaceholder(t.Key)
 }
 
 func readTaints(list *manifest.Node) (taints []corev1.Taint) {
@@ -56,7 +56,7 @@ func readTaints(list *manifest.Node) (taints []corev1.Taint) {
 	return taints
 }
 
-func (c *Candidates) readTaints() {
+func (c *Candidates) readTaints(nodes []traits) {
 	position, startup := map[corev1.Taint]int{}, map[string][]corev1.Taint{}
 	add := func(i int, taints, passing []corev1.Taint) {
 		for _, t := range taints {
@@ -73,7 +73,7 @@ func (c *Candidates) readTaints() {
 		startup[p.Name] = append(startup[p.Name], p.StartupTaints...)
 	}
 	for i, node := range c.Nodes {
-		add(i, readTaints(node.Root.Get("spec", "taints")), startup[node.Label(karpenterPool)+node.Label(karpenterProvisioner)])
+		add(i, nodes[i].taints, startup[node.Label(karpenterPool)+node.Label(karpenterProvisioner)])
 	}
 	for i, p := range c.Pools {
 		add(len(c.Nodes)+i, p.Taints, nil)

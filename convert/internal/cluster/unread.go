@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/terraform"
 	"github.com/berth/berth/convert/internal/workload"
 )
 
@@ -20,7 +21,7 @@ var PoolLabels = append([]string{
 	"ibm-cloud.kubernetes.io/worker-pool-name", "hypershift.openshift.io/nodePool", "worker.gardener.cloud/pool",
 }, aksPool...)
 
-const declarePools = "declare every pool in a file for --with, as docs/pools.md shows"
+const declarePools = "give the Terraform plan or state, or whatever else declares the pools, with --with"
 
 // remedies say how to give the pools that one of PoolLabels names, where there is a better way than declarePools.
 var remedies = map[string]string{
@@ -56,8 +57,8 @@ var (
 // Unread says why pods may get a node that is not among c, and what would settle
 // that. It is empty if the input shows no such sign.
 func (s *Snapshot) Unread(p *workload.PodSet, c *Candidates) string {
-	if config := s.fargateProfile(p); config != nil {
-		return fmt.Sprintf("a Fargate profile of %s may select the pods, which then need no node", config)
+	if profile, _ := s.FargateProfile(p); profile != "" {
+		return profile + " may select the pods, which then need no node"
 	}
 	return s.unread.Get(s.Viewpoint(p.Object), func() string {
 		if sign := c.signOnNodes(); sign != "" {
@@ -81,7 +82,7 @@ func (s *Snapshot) Scaling(from *manifest.Object, c *Candidates) Set {
 
 // Declares reports whether a pool of the input gives its nodes this label.
 func (c *Candidates) Declares(key, value string) bool {
-	return slices.ContainsFunc(c.Pools, func(p *Pool) bool { return !p.partial && p.Marks[key] == value })
+	return slices.ContainsFunc(c.Pools, func(p *Pool) bool { return !p.partial && slices.Contains(p.AllMarks(key), value) })
 }
 
 // findUndeclared returns the Nodes that name no pool of the input.
@@ -116,8 +117,7 @@ func isMadeForPods(node *manifest.Object) bool {
 
 func (c *Candidates) findOnDemand() Set {
 	return c.Existing.Where(func(i int) bool {
-		key, _ := c.PoolOf(i)
-		return key == karpenterPool || key == karpenterProvisioner || isMadeForPods(c.Nodes[i])
+		return c.IsKarpenters(i) || isMadeForPods(c.Nodes[i])
 	})
 }
 
@@ -149,6 +149,9 @@ func (s *Snapshot) signInFiles(from *manifest.Object, c *Candidates) string {
 		if found := s.deployed(from, kind); len(found) > 0 {
 			return fmt.Sprintf("%s may supply a node, and berth cannot read its kind: %s", found[0], declarePools)
 		}
+	}
+	if found := s.deployed(from, terraform.OnDemandKind); len(found) > 0 {
+		return found[0].Name + " makes nodes for pods as they come"
 	}
 	hasNodePools := false
 	for _, p := range c.Pools {

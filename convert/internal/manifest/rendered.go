@@ -24,6 +24,13 @@ func (f *File) AddRendered(value, source *Node, line int) *Object {
 	return o
 }
 
+// Retain drops the objects of f that fail keep. The file can then no longer be edited.
+func (f *File) Retain(keep func(*Object) bool) {
+	for _, d := range f.docs {
+		d.objects = slices.DeleteFunc(d.objects, func(o *Object) bool { return !keep(o) })
+	}
+}
+
 // IsRendered reports whether o is in no file's text, and so cannot be edited.
 func (o *Object) IsRendered() bool { return o.isRendered }
 

@@ -48,7 +48,7 @@ func (f *Fit) diagnose() Diagnosis {
 	conflict := contradiction(labelFiltersIn(f.Filters))
 	if conflict == nil {
 		culprit, wanted := f.culprit()
-		d := Diagnosis{Culprit: culprit, Message: f.fitError(true), Advice: culprit.Advice(f, wanted)}
+		d := Diagnosis{Culprit: culprit, Message: f.fitError(true) + f.outdatedNote(), Advice: culprit.Advice(f, wanted)}
 		switch culprit := culprit.(type) {
 		case *nodeUnschedulable:
 			d.Related = f.Candidates.Objects(wanted)

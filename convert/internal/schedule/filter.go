@@ -34,6 +34,7 @@ func init() { // as a plugin's functions lead back to this list
 		{filters: podAffinityFilters, limits: exclusionLimits, conflicts: antiAffinityConflicts, notes: antiAffinityNotes},
 		{filters: poolGrowthFilters},
 		{notes: unjudgedNotes},
+		{filters: retiredFilters},
 	}
 }
 

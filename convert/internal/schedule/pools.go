@@ -63,15 +63,15 @@ func (f *Fit) aimedPool() int {
 		for _, a := range f.NodeAffinity {
 			for _, t := range a.Value {
 				for _, r := range t.MatchExpressions {
-					value, marked := pool.Marks[r.Key]
-					if marked && r.Operator == corev1.NodeSelectorOpIn && slices.Contains(r.Values, value) && !workload.IsPlaceholder(value) {
+					isAsked := func(value string) bool { return slices.Contains(r.Values, value) && !workload.IsPlaceholder(value) }
+					if r.Operator == corev1.NodeSelectorOpIn && slices.ContainsFunc(pool.AllMarks(r.Key), isAsked) {
 						hits++
 						named = named || a.NamesPool || slices.Contains(cluster.PoolLabels, r.Key)
 					}
 				}
 			}
 		}
-		if hits > most && (named || slices.Contains(f.scheduler.Near(f.Object, pool.Object.Kind), pool.Object)) {
+		if hits > most && (named || pool.Deleted || slices.Contains(f.scheduler.Near(f.Object, pool.Object.Kind), pool.Object)) {
 			best, most = len(c.Nodes)+i, hits
 		}
 	}
@@ -114,11 +114,16 @@ func (f *Fit) capacityDoubt() string {
 		}
 		return ""
 	}
-	if !f.acceptsNewNode() {
-		return ""
+	if doubt := f.exportDoubt(); doubt != "" || !f.acceptsNewNode() {
+		return doubt
 	}
 	if i := f.hopefulPool(); i >= 0 {
 		return fmt.Sprintf("the nodes of %s may get a label that it does not name", c.Name(i))
+	}
+	for i := range f.only(func(filter Filter) bool { _, isRoom := filter.(*nodeResources); return !isRoom }).Left.Without(c.Existing).Members() {
+		if c.Pool(i).SizeInDoubt {
+			return fmt.Sprintf("%s may make larger nodes than it has now", c.Name(i))
+		}
 	}
 	if f.isConfinedToKnownPools() {
 		return ""

@@ -39,6 +39,11 @@ func (f *Fit) allTolerations() []corev1.Toleration {
 }
 
 func tolerates(tolerations []corev1.Toleration, t corev1.Taint) bool {
+	if workload.IsPlaceholder(t.Value) { // it may be any
+		return slices.ContainsFunc(tolerations, func(own corev1.Toleration) bool {
+			return (own.Key == "" || own.Key == t.Key) && (own.Effect == "" || own.Effect == t.Effect)
+		})
+	}
 	const allowComparisons = true // a server without them refuses the pod
 	return scheduling.TolerationsTolerateTaint(klog.Logger{}, tolerations, &t, allowComparisons)
 }
@@ -143,7 +148,7 @@ func (t *taintToleration) Advice(f *Fit, wanted cluster.Set) string {
 	tolerations := make([]corev1.Toleration, len(taints))
 	for i, taint := range taints {
 		tolerations[i] = workload.Tolerate(taint.Key, taint.Effect)
-		if taint.Value != "" {
+		if taint.Value != "" && !workload.IsPlaceholder(taint.Value) {
 			tolerations[i].Operator, tolerations[i].Value = corev1.TolerationOpEqual, taint.Value
 		}
 	}

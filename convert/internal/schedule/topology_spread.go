@@ -91,6 +91,8 @@ func makesDomains(spread corev1.TopologySpreadConstraint, filter Filter) bool {
 	switch filter.(type) {
 	case *nodeAffinity:
 		return honours(spread.NodeAffinityPolicy, true)
+	case *retired:
+		return true
 	case *taintToleration, *nodeUnschedulable:
 		return honours(spread.NodeTaintsPolicy, false)
 	}

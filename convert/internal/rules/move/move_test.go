@@ -287,7 +287,6 @@ func TestPodTemplateOfAnUnknownKind(t *testing.T) {
 		fmt.Sprintf(widget, "nodeSelector: {team: a}, tolerations: [{key: new, operator: Exists, effect: NoSchedule}]"))
 }
 
-
 func TestNodeConfigStays(t *testing.T) {
 	const policy = "apiVersion: nmstate.io/v1\nkind: NodeNetworkConfigurationPolicy\nmetadata: {name: vlan}\nspec:\n  nodeSelector: {pool: a, team: x}\n"
 	rewrites(t, replace("pool=a:pool=b"), policy, policy, "warning: this configures the nodes")

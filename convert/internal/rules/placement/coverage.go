@@ -23,7 +23,10 @@ func (c checker) notJudged(o *manifest.Object, at manifest.Path, reason string) 
 func (c checker) judged(where rule.Finding, template string, f *schedule.Fit) {
 	coverage := rule.Coverage{Template: template}
 	if candidates := c.Candidates(f.Object); candidates != nil {
-		coverage.Against = c.against.Get(candidates, func() *[]rule.Candidate { return listCandidates(candidates) })
+		coverage.Against = c.against.Get(candidates, func() *[]rule.Candidate {
+			c.checkMixed(candidates)
+			return listCandidates(candidates)
+		})
 	}
 	c.pass.Cover(where, coverage)
 }
@@ -34,7 +37,9 @@ func listCandidates(c *cluster.Candidates) *[]rule.Candidate {
 		list = append(list, rule.Candidate{Object: node})
 	}
 	for _, pool := range c.Pools {
-		list = append(list, rule.Candidate{Object: pool.Object, Pool: pool.Title})
+		if !pool.Deleted {
+			list = append(list, rule.Candidate{Object: pool.Object, Pool: pool.Title})
+		}
 	}
 	return &list
 }

@@ -67,7 +67,7 @@ func TestPools(t *testing.T) {
 
 		{"a pool of another kind", pod("p", selects("pool: none")), nodes + object("cluster.x-k8s.io/v1beta1", "MachineDeployment", "md", "spec: {}"), []string{"warning…MachineDeployment md may supply a node"}},
 		{"a contradiction stays one", pod("p", selects("pool: a")+", "+requires("{key: pool, operator: DoesNotExist}")), onGKE, []string{"error…contradict"}},
-		{"a pool that Nodes name", pod("p", selects("cloud.google.com/gke-nodepool: gpu")), onGKE, []string{"warning…lacks pool main of node n1…declare every pool"}},
+		{"a pool that Nodes name", pod("p", selects("cloud.google.com/gke-nodepool: gpu")), onGKE, []string{"warning…lacks pool main of node n1…give the Terraform plan"}},
 		{"a named pool whose Nodes are all tainted", pod("p", selects("cloud.google.com/gke-nodepool: batch")), onGKE, []string{"error…batch:NoSchedule"}},
 		{"pools that are all declared", pod("p", selects("cloud.google.com/gke-nodepool: gpu")),
 			onGKE + nodePool("main", "cloud.google.com/gke-nodepool: main", "") + nodePool("batch", "cloud.google.com/gke-nodepool: batch", batchTaint), []string{"error"}},

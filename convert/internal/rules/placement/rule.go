@@ -108,6 +108,7 @@ func (c checker) checkPods(fits []*schedule.Fit) {
 	}
 	crowded := []bool{c.checkRoom(fits), c.checkNeighbours(fits[0]), c.checkDaemons(fits[0])}
 	c.checkMounts(fits)
+	c.checkOutlived(fits[0])
 	if !slices.Contains(crowded, true) {
 		c.checkPending(fits[0])
 	}

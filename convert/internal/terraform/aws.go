@@ -1,0 +1,117 @@
+package terraform
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+var aws = provider{
+	pools: func(s state) (pools []Pool) {
+		for _, r := range s.managed("aws_eks_node_group") {
+			pools = append(pools, readNodeGroup(s, r))
+		}
+		for _, r := range s.managed("aws_autoscaling_group") {
+			if p, isOfCluster := readScalingGroup(s, r); isOfCluster {
+				pools = append(pools, p)
+			}
+		}
+		return pools
+	},
+	objects: func(s state) (objects []*manifest.Node) {
+		for _, r := range s.managed("aws_eks_fargate_profile") {
+			_, cluster := s.cluster("aws_eks_cluster", r.get("cluster_name"))
+			objects = append(objects, newObject(FargateKind, cluster, r.address, map[string]any{"selectors": r.get("selector").data()}))
+		}
+		for _, r := range s.managed("aws_eks_cluster") {
+			if r.block("compute_config").get("enabled").isTrue() {
+				objects = append(objects, newObject(OnDemandKind, r.get("name").known(), r.address, nil))
+			}
+		}
+		return objects
+	},
+}
+
+func readNodeGroup(s state, r resource) Pool {
+	_, cluster := s.cluster("aws_eks_cluster", r.get("cluster_name"))
+	p := newPool(r, cluster, "eks.amazonaws.com/nodegroup", r.get("node_group_name"), r.get("node_group_name_prefix"))
+	ref := r.block("launch_template")
+	template, isFound := launchTemplate(s, ref)
+	// User data can give the kubelet labels.
+	p.MoreLabels = ref.maybeSet() && (!isFound || template.get("user_data").maybeSet())
+	p.readLabels(r.get("labels"))
+	p.Taints = readTaints(r.get("taint"))
+	p.machine = []value{r.get("version"), r.get("release_version"), ref.get("version")}
+
+	p.give(corev1.LabelTopologyZone, subnetZones(s, r.get("subnet_ids"))...)
+	if types := r.get("instance_types"); types.maybeSet() {
+		p.give(corev1.LabelInstanceTypeStable, types.list()...)
+	} else {
+		p.give(corev1.LabelInstanceTypeStable, template.get("instance_type").known())
+	}
+	if image := r.get("ami_type").known(); strings.Contains(image, "x86_64") || strings.Contains(image, "ARM_64") {
+		p.giveArchitecture(strings.Contains(image, "ARM_64"))
+		p.giveOS(strings.HasPrefix(image, "WINDOWS_"))
+	}
+	if market := r.get("capacity_type").known(); slices.Contains([]string{"ON_DEMAND", "SPOT", "CAPACITY_BLOCK"}, market) {
+		p.give("eks.amazonaws.com/capacityType", market)
+	}
+	return p
+}
+
+func launchTemplate(s state, ref value) (resource, bool) {
+	if template, ok := s.find("aws_launch_template", ref.get("id")); ok {
+		return template, true
+	}
+	return s.find("aws_launch_template", ref.get("name"))
+}
+
+// subnetZones returns none unless the state has every subnet.
+func subnetZones(s state, ids value) (zones []string) {
+	for _, id := range ids.items() {
+		subnet, _ := s.find("aws_subnet", id)
+		zones = append(zones, subnet.get("availability_zone").known())
+	}
+	slices.Sort(zones)
+	return slices.Compact(zones)
+}
+
+// readScalingGroup goes by the tags from which the autoscaler learns what a new node will have.
+func readScalingGroup(s state, r resource) (p Pool, isOfCluster bool) {
+	const template = "k8s.io/cluster-autoscaler/node-template/"
+	p = newPool(r, "", "", r.get("name"), r.get("name_prefix"))
+	p.Labels, p.MoreLabels = map[string]string{}, true
+	tags := r.get("tag").items()
+	for _, tag := range s.managed("aws_autoscaling_group_tag") {
+		if tag.get("autoscaling_group_name").is(r.get("name")) {
+			tags = append(tags, tag.block("tag"))
+		}
+	}
+	for _, tag := range tags {
+		key, text := tag.get("key").known(), tag.get("value").text()
+		if cluster, ok := strings.CutPrefix(key, "kubernetes.io/cluster/"); ok {
+			p.Cluster, isOfCluster = cluster, true
+		} else if label, ok := strings.CutPrefix(key, template+"label/"); ok {
+			p.Labels[label], isOfCluster = text, true
+		} else if taint, ok := strings.CutPrefix(key, template+"taint/"); ok {
+			value, effect, _ := strings.Cut(text, ":")
+			p.Taints, isOfCluster = append(p.Taints, corev1.Taint{Key: taint, Value: value, Effect: corev1.TaintEffect(effect)}), true
+		}
+	}
+	zones := subnetZones(s, r.get("vpc_zone_identifier"))
+	if zones == nil {
+		zones = r.get("availability_zones").list()
+	}
+	p.give(corev1.LabelTopologyZone, zones...)
+	ref := r.block("launch_template")
+	if launch, ok := launchTemplate(s, ref); ok {
+		p.give(corev1.LabelInstanceTypeStable, launch.get("instance_type").known())
+	}
+	// Only a refresh replaces the nodes that run.
+	p.machine, p.keepsNodes = []value{ref.get("version")}, !r.get("instance_refresh").maybeSet()
+	p.isEmpty = r.get("max_size").known() == "0"
+	return p, isOfCluster
+}
