@@ -43,6 +43,10 @@ type Config struct {
 	WorkspaceSelector string   `json:"workspaceSelector,omitempty"`
 	ReplaceClasses    []string `json:"replaceClasses,omitempty"`
 	Modernize         bool     `json:"modernize,omitempty"`
+	ReplaceTaints     []string `json:"replaceTaints,omitempty"`
+	Only              []string `json:"only,omitempty"`
+	// AllowUnproven makes, with a warning, the edits that no render could prove.
+	AllowUnproven bool `json:"allowUnproven,omitempty"`
 
 	Disable   []string `json:"disable,omitempty"`
 	KeepGoing bool     `json:"keepGoing,omitempty"`
