@@ -186,6 +186,7 @@ func TestFunctionOnFiles(t *testing.T) {
 
 // A patch's string replaces the base's, and so must the map that it becomes.
 func TestFunctionOnFilesRewritesPatches(t *testing.T) {
+	t.Parallel()
 	che := exampleIn(t, "function.md")["checluster.yaml"]
 	const header = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
 	sources := project{
@@ -219,6 +220,7 @@ func TestFunctionOnFilesRewritesPatches(t *testing.T) {
 }
 
 func TestFunctionLeavesNoClassNameDangling(t *testing.T) {
+	t.Parallel()
 	sources := project{
 		"base/objects.yaml": zonedObjects, "base/split.yaml": splitConfig,
 		"base/kustomization.yaml":    "resources: [objects.yaml]\ntransformers: [split.yaml]\n",

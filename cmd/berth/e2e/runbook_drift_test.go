@@ -115,6 +115,19 @@ func TestRunbookStopsAtDriftInAnEditedField(t *testing.T) {
 	equal(t, "the pool", c.ledgerPool(), "emergency")
 }
 
+func TestRunbookRestartsNothingUnannounced(t *testing.T) {
+	t.Parallel()
+	s := ledgerServer(t)
+	s.c.apply(ledger)
+	s.write("db.yaml", ledger+"  updateStrategy: {type: OnDelete}\n")
+	s.plan("--replace-label=pool=old:pool=new", "db.yaml")
+	s.stops("add restart:shop/ledger to CONFIRM", "", "Look at", "Save the", "Migrate the", "Read what", "Apply StatefulSet")
+	equal(t, "the pool", s.c.ledgerPool(), "old")
+	s.c.kubectl("-n", "shop", "patch", "statefulset/ledger", `-p={"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}`)
+	s.resume("", "Apply StatefulSet")
+	equal(t, "the pool", s.c.ledgerPool(), "new")
+}
+
 func TestRunbookLeavesWhatOthersManage(t *testing.T) {
 	t.Parallel()
 	s := ledgerServer(t)

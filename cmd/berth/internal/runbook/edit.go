@@ -46,6 +46,9 @@ func (i item) write(from, to side) string {
 
 // apply gives the cluster the item's edits, and fails if they did not take.
 func (i item) apply(s *step) {
+	if i.getsNewPods() && !i.restarts() {
+		s.run("holds_pods %s %s", i.saved("old"), shellWord(i.qualified(i.Object.Name)))
+	}
 	if !i.isRewritten() {
 		s.run("%s", i.write(oldSide, newSide))
 		return

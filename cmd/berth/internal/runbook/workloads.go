@@ -70,9 +70,14 @@ func (i item) templateFields() (paths [][]string) {
 	return paths
 }
 
+// getsNewPods reports whether the item's pod template changes, and it is of a kind that rolls such a change out.
+func (i item) getsNewPods() bool {
+	return slices.Contains(restartOrder, i.kind()) && i.templateFields() != nil
+}
+
 // restarts reports whether the item's controller replaces its pods once it has the change.
 func (i item) restarts() bool {
-	return slices.Contains(restartOrder, i.kind()) && i.templateFields() != nil && i.Spec.UpdateStrategy.Type != "OnDelete" && !i.Spec.Paused
+	return i.getsNewPods() && i.Spec.UpdateStrategy.Type != "OnDelete" && !i.Spec.Paused
 }
 
 // restartNote says what a new pod template does to the item's pods.

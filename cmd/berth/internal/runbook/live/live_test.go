@@ -121,6 +121,8 @@ func TestManagers(t *testing.T) {
 		ofFlux: "Flux",
 		ofFlux + ", annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}": "",
 		ofHelm: "Helm",
+		"labels: {addonmanager.kubernetes.io/mode: Reconcile}":                                    "the cluster's add-on manager",
+		"labels: {addonmanager.kubernetes.io/mode: EnsureExists}":                                 "",
 		ofHelm + ", annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}'}":        "",
 		"ownerReferences: [{kind: App, name: a, controller: true}]":                               "App a",
 		"ownerReferences: [{kind: App, name: a}]":                                                 "",

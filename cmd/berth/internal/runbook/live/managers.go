@@ -54,6 +54,9 @@ func managerOf(o, patch Object) string {
 			return m.deployer
 		}
 	}
+	if label(o, "addonmanager.kubernetes.io/mode") == "Reconcile" {
+		return "the cluster's add-on manager"
+	}
 	// What "helm template" printed has this label too.
 	if label(o, "app.kubernetes.io/managed-by") == "Helm" && lastApplied(o) == "" {
 		return "Helm"

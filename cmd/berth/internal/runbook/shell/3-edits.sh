@@ -69,6 +69,13 @@ remake() {
   change "$1" "$2"
 }
 
+# stops if a workload would restart its pods, although its file says that it does not
+holds_pods() {
+  strategy=$(KUBECTL get -f "$1" --ignore-not-found -o jsonpath='{.kind}/{.spec.paused}{.spec.updateStrategy.type}')
+  case $strategy in ''|*/true|*/OnDelete) return ;; esac
+  confirmed "restart:$2" > /dev/null || fail "in the cluster $2 is not paused or OnDelete, so its pods would restart. To accept that, add restart:$2 to CONFIRM."
+}
+
 # stops unless a live object is as its file was before the migration, or is now
 undrifted() {
   if KUBECTL diff -f "$2" > /dev/null 2>&1; then return; fi
