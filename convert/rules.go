@@ -12,6 +12,7 @@ import (
 	"github.com/berth/berth/convert/internal/rules/che/workspacestorage"
 	"github.com/berth/berth/convert/internal/rules/crownlabs"
 	"github.com/berth/berth/convert/internal/rules/fluid"
+	"github.com/berth/berth/convert/internal/rules/ineffective"
 	"github.com/berth/berth/convert/internal/rules/move"
 	"github.com/berth/berth/convert/internal/rules/placement"
 	"github.com/berth/berth/convert/internal/rules/storage"
@@ -48,6 +49,7 @@ func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
 		move.LiveTemplates(),
 		move.ClassReview(c.ReplaceClasses, readers),
 		placement.Rule(readers),
+		ineffective.Rule(readers),
 		devworkspace.Rule(),
 		move.DeprecatedReview(c.deprecatedOptions(), readers),
 		leftovers.Rule(c.cheRelease()),

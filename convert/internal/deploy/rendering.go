@@ -74,7 +74,7 @@ func (r *Rendering) RenderCluster(c *Cluster) map[*manifest.File]*Release {
 		byFile := map[*manifest.File]*Release{}
 		for _, rel := range c.Releases {
 			for _, o := range rel.Objects {
-				o.File.Home, byFile[o.File] = c.home, rel
+				o.File.Home, o.File.Release, byFile[o.File] = c.home, rel.Name, rel
 			}
 		}
 		return byFile

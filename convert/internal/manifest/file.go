@@ -59,6 +59,8 @@ type File struct {
 	Clusters []string
 	// Rendered marks a source whose objects are checked as some tool renders them, and not as they stand.
 	Rendered bool
+	// Release names the one that rendered its objects, if any did.
+	Release string
 	// Home is set where the file stands for the source of rendered objects. It lies where their cluster is declared.
 	Home *File
 

@@ -14,6 +14,9 @@ type Fault string
 // field counts as saying so.
 const Invalid Fault = "invalid"
 
+// NoSuchField is a field that its kind does not have.
+const NoSuchField Fault = "no such field"
+
 // A Cause is a fault in one place. Each rule reports all that it sees, and the
 // driver drops a finding whose causes have been reported already.
 type Cause struct {

@@ -35,3 +35,13 @@ func (f *Fit) AwaitsAgent() bool {
 	}
 	return f.PerNode && f.Candidates != nil && slices.ContainsFunc(f.Filters, asksForOne) && f.hopefulPool() >= 0
 }
+
+// Repelled returns those of some candidates that only their taints exclude, and lists those taints.
+func (f *Fit) Repelled(among cluster.Set) (repelled cluster.Set, taints string) {
+	t, ok := filterOf[*taintToleration](f)
+	if !ok {
+		return f.Candidates.None(), ""
+	}
+	repelled = among.And(f.only(func(filter Filter) bool { return filter != t }).Left).Without(f.Left)
+	return repelled, listTaints(t.untolerated(f.Candidates, repelled.Meets))
+}

@@ -44,6 +44,13 @@ func New(index *rule.Index, readers workload.Readers) *Scheduler {
 	return s
 }
 
+type schedulerKey struct{}
+
+// Of is New for the rules that check one index after another, and so can share their Fits.
+func Of(index *rule.Index, readers workload.Readers) *Scheduler {
+	return rule.Cached(index, schedulerKey{}, func() *Scheduler { return New(index, readers) })
+}
+
 // PodSets returns the sets of pods that o makes.
 func (s *Scheduler) PodSets(o *manifest.Object) []*workload.PodSet { return s.Readers.Read(s.Index, o) }
 

@@ -34,7 +34,14 @@ func (d document) finding(at manifest.Path) rule.Finding {
 // whatever else in it looks like placement.
 func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 	makesPods := c.read.makesPods[o]
+	var strays []workload.Stray
+	if makesPods {
+		strays = workload.Strays(c.Index, o)
+	}
 	isAccountedFor := func(p workload.Place) bool {
+		if slices.ContainsFunc(strays, func(s workload.Stray) bool { return p.At.Under(s.At) }) {
+			return true // it places nothing
+		}
 		excludesNodes := p.Shape == workload.ShapeSelector || p.Shape == workload.ShapeRequired
 		return c.read.has(o, p.At) || makesPods && !excludesNodes
 	}
@@ -82,7 +89,7 @@ func (c checker) checkAffinities(d document, rules []manifest.Path) {
 		for _, fault := range affinityFaults(d.Object, at) {
 			if f := d.finding(fault.At); !isSwitchedOff(d.Object, at) {
 				f.Severity, f.Message, f.Advice = rule.Warning, fault.Message, fault.Advice
-				f.Causes = []rule.Cause{{Fault: rule.Invalid, At: f.At}}
+				f.Causes = []rule.Cause{{Fault: rule.NoSuchField, At: f.At}}
 				c.pass.Report(f)
 			}
 		}

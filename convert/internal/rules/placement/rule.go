@@ -42,7 +42,7 @@ type clusterState struct {
 }
 
 func newClusterState(index *rule.Index, readers workload.Readers) *clusterState {
-	s := &clusterState{Scheduler: schedule.New(index, readers)}
+	s := &clusterState{Scheduler: schedule.Of(index, readers)}
 	s.read.paths, s.read.makesPods = map[*manifest.Object][]manifest.Path{}, map[*manifest.Object]bool{}
 	s.users, s.pending = sync.OnceValue(s.findUsers), sync.OnceValue(s.findPending)
 	return s

@@ -34,7 +34,8 @@ func (c *checker) unknown(s *jsonschema.Schema, e manifest.Entry, at manifest.Pa
 	if !c.inScope(at) && !isPlacementField(meant) && !holdsPlacement(e.Value) {
 		return meant
 	}
-	c.reportAlways(rule.Warning, at, fmt.Sprintf("%s has no field %s, so it has no effect", c.source(), at), c.suggest(s, e, at, meant))
+	c.reportAlways(rule.Warning, at, fmt.Sprintf("%s has no field %s, so it has no effect", c.source(), at), c.suggest(s, e, at, meant),
+		rule.Cause{Fault: rule.NoSuchField, At: at.Key()})
 	if meant != "" && !c.guessing {
 		c.guessing = true
 		c.check(s.Properties[meant], e.Value, at)

@@ -158,7 +158,7 @@ func (c *checker) report(severity rule.Severity, at manifest.Path, message, advi
 	}
 }
 
-func (c *checker) reportAlways(severity rule.Severity, at manifest.Path, message, advice string) {
+func (c *checker) reportAlways(severity rule.Severity, at manifest.Path, message, advice string, causes ...rule.Cause) {
 	// at.Key copies the path, which the walk goes on to reuse.
-	c.Report(rule.Finding{Severity: severity, Object: c.object, At: at.Key(), Message: message, Advice: advice})
+	c.Report(rule.Finding{Severity: severity, Object: c.object, At: at.Key(), Message: message, Advice: advice, Causes: causes})
 }
