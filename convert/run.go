@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
@@ -60,8 +61,8 @@ type attempt struct {
 	findings []rule.Finding
 	coverage coverage
 	reported rule.Reported
-	authors  *authors // nil unless the run is for a plan
-	allowed  []string // the claims whose errors AllowStranded has made warnings
+	authors  *compare.Authors // nil unless the run is for a plan
+	allowed  []string         // the claims whose errors AllowStranded has made warnings
 
 	// rendering is what is deployed once the fixes are made, and checked its clusters that the rules see.
 	rendering *deploy.Rendering
@@ -218,7 +219,7 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 			f.Severity, f.Fix = rule.Error, nil
 		}
 		edits = append(edits, f.Fix...)
-		a.authors.record(id, f.Fix)
+		a.authors.Record(id, f.Fix)
 		if len(f.Fix) > 0 && a.frozen == nil {
 			f.Fix = someFix
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/files"
-	"github.com/berth/berth/cmd/berth/internal/runbook"
 	"github.com/berth/berth/convert"
 )
 
@@ -34,10 +33,11 @@ func printRunbook(c *cli.Context) error {
 		return err
 	}
 	defer j.Close()
-	res, changes, err := convert.Plan(j.Config, j.Input)
+	upgrade, err := convert.Runbook(j.Config, j.Input)
 	if err != nil {
 		return err
 	}
+	res := upgrade.Result
 	if j.isEmpty(res) {
 		return errNoObjects
 	}
@@ -47,17 +47,36 @@ func printRunbook(c *cli.Context) error {
 	}
 
 	j.relocate(res)
-	u := runbook.Upgrade{Result: res, Changes: changes}
+	var u convert.Invocation
 	u.Paths, u.Streams = splitStreams(c.Args().Slice())
 	cfg := j.Config
 	cfg.With, u.WithStreams = splitStreams(cfg.With)
-	cfg.AllowStranded = cfg.AllowStranded || runbook.Strands(changes)
+	cfg.AllowStranded = cfg.AllowStranded || upgrade.Strands
 	u.Flags = flagsFor(cfg, func(string) bool { return true })
 	u.CheckFlags = flagsFor(cfg, func(name string) bool { return slices.Contains(objectFlags, name) })
-	if err := runbook.Write(c.App.Writer, u); err != nil {
+	if _, err := fmt.Fprint(c.App.Writer, upgrade.Markdown(u)); err != nil {
 		return fmt.Errorf("cannot print the plan: %w", err)
 	}
 	return j.Finish(res)
+}
+
+// runbookStepCommand does for a plan's steps what a shell cannot. It only reads JSON files and prints.
+func runbookStepCommand() *cli.Command {
+	return &cli.Command{Name: "runbook-step", Usage: "a part of the steps that runbook prints", ArgsUsage: "NAME FILE...", Hidden: true, Action: func(c *cli.Context) error {
+		var objects []convert.File
+		for _, name := range c.Args().Tail() {
+			data, err := os.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			objects = append(objects, convert.File{Name: name, Data: data})
+		}
+		text, err := convert.RunbookStep(c.Args().First(), objects)
+		if err == nil {
+			_, err = c.App.Writer.Write(text)
+		}
+		return err
+	}}
 }
 
 // objectFlags are the settings without which a migrated object would not pass a check of its own.

@@ -28,7 +28,7 @@ var shBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 // sharedFunction returns a pattern for a call of any function that a page may define.
 func sharedFunction(t *testing.T) *regexp.Regexp {
 	var names []string
-	for _, text := range readTree(t, filepath.Join(repoRoot, "cmd/berth/internal/runbook/shell")) {
+	for _, text := range readTree(t, filepath.Join(repoRoot, "convert/internal/runbook/shell")) {
 		for _, m := range regexp.MustCompile(`(?m)^(\w+)\(\)`).FindAllStringSubmatch(text, -1) {
 			names = append(names, m[1])
 		}

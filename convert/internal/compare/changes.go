@@ -1,0 +1,131 @@
+package compare
+
+import (
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/berth/berth/convert/internal/deploy"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/che"
+	"github.com/berth/berth/convert/internal/rules/crownlabs"
+	"github.com/berth/berth/convert/internal/schedule"
+	"github.com/berth/berth/convert/internal/workload"
+)
+
+// A Migration is a run of the rules, with its fixes made.
+type Migration struct {
+	Rendering *deploy.Rendering
+	// Files are all that it has read, and Index is theirs.
+	Files   []*manifest.File
+	Index   *rule.Index
+	Readers workload.Readers
+	Authors *Authors
+	ZoneKey string
+	// Disabled are the ids of the rules that are off.
+	Disabled []string
+}
+
+// A Change is an object that a cluster must be given after a migration: one
+// that changed or is new, the CRD of such an object, or one whose pods need a
+// hand although only their class changed, or nothing did.
+type Change struct {
+	// Object is as it is deployed. It has only a File for a changed file of values, and for a release that does not render.
+	Object *manifest.Object
+	// Before is its value before the migration, if it was there.
+	Before *manifest.Node
+	// Release renders it, and Build names the folder of that. Without one, its file is applied as it is.
+	Release *deploy.Release
+	Build   string
+
+	Created bool
+	// Converted means that its apiVersion changed. Fields then has only the
+	// settings whose meaning changed too.
+	Converted bool
+	Fields    []FieldChange
+	Groups    []PodGroup
+	// Stranded are in the order in which to move them.
+	Stranded []StrandedVolume
+	// Rule is the id of the rule that created or converted it.
+	Rule string
+}
+
+// Changes says what the migration means for the clusters that run its input.
+func (m Migration) Changes() (changes []Change) {
+	for _, r := range m.revisions() {
+		changes = slices.Concat(changes, m.changesIn(r), r.failed)
+	}
+	return changes
+}
+
+func (m Migration) changesIn(r revision) (changes []Change) {
+	s := strandings{schedule.New(rule.NewIndex(r.before), m.Readers), m.ZoneKey, r.successors()}
+	earlier := map[*manifest.Object]*manifest.Object{}
+	for old, now := range s.successor {
+		earlier[now] = old
+	}
+
+	after := rule.NewIndex(r.after)
+	volumes := m.findVolumes(s.Scheduler, after)
+	listed := map[*manifest.Object]bool{}
+	for _, o := range after.Where(func(*manifest.Object) bool { return true }) { // fragments too
+		if _, isChe := che.AsCluster(o); o.File.Role != manifest.Subject || o.Name == "" && !isChe || o.Kind.Group == "kustomize.config.k8s.io" {
+			continue
+		}
+		old, c := earlier[o], m.changeOf(o, r.releases[o.File])
+		if c.Created = old == nil; old != nil {
+			c.Before, c.Converted, c.Fields = old.Root, old.APIVersion != o.APIVersion, ownFields(o, changedFields(old, o))
+			c.Groups, c.Stranded = s.groups(old), volumes.stranded(old, o)
+		}
+		if !c.Created && !c.Converted && c.Fields == nil && c.Groups == nil && c.Stranded == nil {
+			continue
+		}
+		if crd := crdFor(after, c); crd != nil && !listed[crd] && o.Wrapper == nil {
+			listed[crd], changes = true, append(changes, m.changeOf(crd, r.releases[crd.File]))
+		}
+		m.Authors.sign(&c)
+		changes = append(changes, c)
+	}
+	for _, f := range r.after {
+		if f.Changed() && holdsValues(f) {
+			changes = append(changes, Change{Object: &manifest.Object{File: f}})
+		}
+	}
+	return changes
+}
+
+// changeOf starts the change of an object. Rel may be nil.
+func (m Migration) changeOf(o *manifest.Object, rel *deploy.Release) Change {
+	c := Change{Object: o, Release: rel}
+	if rel != nil {
+		c.Build = m.Rendering.Name(rel.Recipe.Kustomization.Dir)
+	}
+	return c
+}
+
+// holdsValues reports whether a file has settings for some tool, such as Helm, and no object.
+func holdsValues(f *manifest.File) bool {
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(f.Name)) {
+		return false // it need not state its kind
+	}
+	return !slices.ContainsFunc(manifest.WithWrapped(f.Objects()), func(o *manifest.Object) bool {
+		_, isChe := che.AsCluster(o)
+		return isChe || o.Kind.Name != ""
+	})
+}
+
+// crdFor returns the CRD to apply before a change. One given with --with describes
+// the cluster as it is, unless it is the goal of a move between CrownLabs layouts.
+func crdFor(index *rule.Index, c Change) *manifest.Object {
+	o := c.Object
+	moves := o.Kind == crownlabs.Template && slices.ContainsFunc(c.Fields, func(f FieldChange) bool { return f.Removed })
+	for _, crd := range index.Near(o, rule.CRD) {
+		defines := manifest.Kind{Group: crd.Root.Get("spec", "group").Text(), Name: crd.Root.Get("spec", "names", "kind").Text()}
+		if defines == o.Kind && (c.Fields != nil || c.Converted) && (crd.File.Role == manifest.Subject || moves) {
+			return crd
+		}
+	}
+	return nil
+}

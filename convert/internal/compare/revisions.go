@@ -1,0 +1,144 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/deploy"
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// A revision is a set of files that are deployed, before and after the
+// migration. Both lists have the same files in the same order.
+type revision struct {
+	before, after []*manifest.File
+	// releases go by the files of after that stand for them.
+	releases map[*manifest.File]*deploy.Release
+	// failed are the releases that changed, and do not render.
+	failed []Change
+}
+
+// revisions returns one for the files that are applied as they are, then those
+// of the clusters. Where there are volumes, that is not only what changes.
+func (m Migration) revisions() []revision {
+	hasVolumes := hasVolumes(m.Index)
+	if !hasVolumes && !slices.ContainsFunc(m.Files, (*manifest.File).Changed) {
+		return nil
+	}
+	var built []revision
+	isBuiltFrom := map[*manifest.File]bool{}
+	// Those that nothing is known to deploy come last.
+	unnamedLast := func(x, y *deploy.Cluster) int { return min(len(y.Name), 1) - min(len(x.Name), 1) }
+	for _, c := range slices.SortedStableFunc(slices.Values(m.Rendering.Clusters), unnamedLast) {
+		if hasVolumes || slices.ContainsFunc(c.Releases, m.Rendering.IsChanged) {
+			built = append(built, m.revisionOf(c))
+		}
+		for _, rel := range c.Releases {
+			for _, f := range rel.Recipe.Kustomization.Files() {
+				isBuiltFrom[f] = isBuiltFrom[f] || isBuilt(rel)
+			}
+		}
+	}
+	var plain revision
+	for _, now := range m.Files {
+		if len(now.Builds) > 0 || now.Patch || isBuiltFrom[now] || now.Role == manifest.Outside {
+			continue
+		}
+		old := now
+		if now.Changed() {
+			old = &manifest.File{Name: now.Name, Path: now.Path, Data: now.Data, Found: now.Found, Clusters: now.Clusters, Immutable: now.Immutable}
+			manifest.Read(old)
+		}
+		plain.before, plain.after = append(plain.before, old), append(plain.after, now)
+	}
+	return append([]revision{plain}, built...)
+}
+
+// isBuilt is false for a release that is only files to apply, or that berth cannot see into.
+func isBuilt(rel *deploy.Release) bool {
+	return rel.Recipe.Kustomization != nil && (rel.Deployer != nil || !rel.Recipe.AsWritten)
+}
+
+// revisionOf takes all that a cluster gets together, as its objects name each other.
+func (m Migration) revisionOf(c *deploy.Cluster) revision {
+	r := revision{releases: map[*manifest.File]*deploy.Release{}}
+	m.Rendering.RenderCluster(c)
+	for _, rel := range inDependencyOrder(slices.DeleteFunc(slices.Clone(c.Releases), func(rel *deploy.Release) bool { return !isBuilt(rel) })) {
+		old := rel
+		if m.Rendering.IsChanged(rel) {
+			old = rel.Before
+		}
+		if rel.Failed || old.Failed {
+			if old != rel {
+				r.failed = append(r.failed, m.changeOf(&manifest.Object{File: rel.Declared.File}, rel))
+			}
+			continue
+		}
+		file := func(side *deploy.Release) *manifest.File {
+			f := &manifest.File{Name: "build.yaml", Path: "build.yaml", Listed: true}
+			if !m.Rendering.IsAskedAbout(rel) {
+				f.Role = manifest.Outside
+			}
+			for _, o := range side.Objects {
+				f.AddRendered(o.Root, nil, 1)
+			}
+			return f
+		}
+		r.before, r.after = append(r.before, file(old)), append(r.after, file(rel))
+		r.releases[r.after[len(r.after)-1]] = rel
+	}
+	for _, f := range m.Files {
+		if f.Role == manifest.Context && (len(f.Clusters) == 0 || slices.Contains(f.Clusters, c.Name)) {
+			r.before, r.after = append(r.before, f), append(r.after, f)
+		}
+	}
+	return r
+}
+
+// successors maps each object from before to what it became.
+func (r revision) successors() map[*manifest.Object]*manifest.Object {
+	type id struct {
+		kind            manifest.Kind
+		namespace, name string
+	}
+	successor := map[*manifest.Object]*manifest.Object{}
+	for i, f := range r.after {
+		waiting := map[id][]*manifest.Object{}
+		for _, o := range manifest.WithWrapped(r.before[i].Objects()) {
+			key := id{o.Kind, o.Namespace, o.Name}
+			waiting[key] = append(waiting[key], o)
+		}
+		for _, o := range manifest.WithWrapped(f.Objects()) {
+			if key := (id{o.Kind, o.Namespace, o.Name}); len(waiting[key]) > 0 {
+				successor[waiting[key][0]], waiting[key] = o, waiting[key][1:]
+			}
+		}
+	}
+	return successor
+}
+
+// inDependencyOrder sorts releases so that each follows those that it depends on.
+func inDependencyOrder(releases []*deploy.Release) []*deploy.Release {
+	byName := map[[2]string]*deploy.Release{}
+	for _, rel := range releases {
+		if rel.Deployer != nil {
+			byName[[2]string{rel.Deployer.Object.Namespace, rel.Deployer.Object.Name}] = rel
+		}
+	}
+	depths := map[*deploy.Release]int{}
+	var depth func(*deploy.Release) int
+	depth = func(rel *deploy.Release) int {
+		if rel == nil || rel.Deployer == nil || depths[rel] > 0 {
+			return depths[rel]
+		}
+		depths[rel] = 1 // which also ends a cycle
+		o := rel.Deployer.Object
+		for _, ref := range o.Root.Get("spec", "dependsOn").Items() {
+			needed := byName[[2]string{cmp.Or(ref.Get("namespace").Text(), o.Namespace), ref.Get("name").Text()}]
+			depths[rel] = max(depths[rel], depth(needed)+1)
+		}
+		return depths[rel]
+	}
+	slices.SortStableFunc(releases, func(a, b *deploy.Release) int { return depth(a) - depth(b) })
+	return releases
+}
