@@ -55,6 +55,8 @@ type Config struct {
 
 	// Clusters take the place of those that berth finds from the Flux and Argo CD objects.
 	Clusters []Cluster `json:"clusters,omitempty"`
+	// Charts are folders of remote charts. Like With, they are for the caller to read.
+	Charts []string `json:"charts,omitempty"`
 	// Path is where the config file lies in Input.Disk.
 	Path string `json:"-"`
 	// OnlyClusters limits the run to the clusters of these names.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -27,7 +28,9 @@ type Cluster struct {
 	With []string `json:"with,omitempty"`
 	// Destination picks one, if Deploy leads to several clusters: Argo CD's name
 	// or server, or the name of Flux's kubeConfig Secret.
-	Destination string   `json:"destination,omitempty"`
+	Destination string `json:"destination,omitempty"`
+	// KubeVersion is the one that charts see. By default it is that of the Nodes.
+	KubeVersion string   `json:"kubeVersion,omitempty"`
 	Deploy      []Deploy `json:"deploy,omitempty"`
 
 	line int
@@ -35,13 +38,22 @@ type Cluster struct {
 
 // A Deploy is something that a cluster is given, and that berth follows to any depth.
 type Deploy struct {
-	// Path is a file, a folder or a kustomization.
+	// Path is a file, a folder, a kustomization or a chart.
 	Path string `json:"path,omitempty"`
+	// The rest is for a chart: the release's name and namespace, its values files in order, and what Helm's --set would give.
+	Name      string            `json:"name,omitempty"`
+	Namespace string            `json:"namespace,omitempty"`
+	Values    []string          `json:"values,omitempty"`
+	Set       map[string]string `json:"set,omitempty"`
+
+	set *manifest.Node // as it is written, with types and lines
 
 	line int
 }
 
 const nameMark = "{name}"
+
+var kubeVersion = regexp.MustCompile(`^v?1\.\d+($|\.\d)`)
 
 func (c Cluster) validate() error {
 	switch {
@@ -49,6 +61,8 @@ func (c Cluster) validate() error {
 		return errors.New("a cluster needs a name, or each")
 	case c.Each != "" && !strings.Contains(c.Each, nameMark):
 		return fmt.Errorf("each must have %s in it, as in clusters/%[1]s", nameMark)
+	case c.KubeVersion != "" && !kubeVersion.MatchString(c.KubeVersion):
+		return fmt.Errorf("kubeVersion: %q is not a version such as 1.34", c.KubeVersion)
 	case len(c.Deploy) == 0 || slices.ContainsFunc(c.Deploy, func(d Deploy) bool { return d.Path == "" }):
 		return errors.New(`a cluster needs what it is given, as in "deploy: [{path: clusters/prod}]"`)
 	}
@@ -132,13 +146,17 @@ func (r *clusterReader) read(c Cluster, name string) (deploy.Declared, error) {
 		}
 		return strings.ReplaceAll(text, nameMark, name)
 	}
-	declared := deploy.Declared{Name: cmp.Or(fill(c.Name), name), At: render.Place{File: r.config, Line: c.line}, Destination: fill(c.Destination)}
+	declared := deploy.Declared{Name: cmp.Or(fill(c.Name), name), At: render.Place{File: r.config, Line: c.line}, Destination: fill(c.Destination), KubeVersion: c.KubeVersion}
 	for _, d := range c.Deploy {
 		found := r.locate(fill(d.Path))
 		if !r.IsFile(found) && !r.IsDir(found) {
 			return declared, r.missing(d.line, "path", fill(d.Path))
 		}
-		declared.Paths = append(declared.Paths, found)
+		entry, err := r.entry(d, found, fill)
+		if err != nil {
+			return declared, err
+		}
+		declared.Entries = append(declared.Entries, entry)
 	}
 	for _, ref := range c.With {
 		found := r.locate(fill(ref))
@@ -163,6 +181,42 @@ func (r *clusterReader) read(c Cluster, name string) (deploy.Declared, error) {
 		}
 	}
 	return declared, nil
+}
+
+func (r *clusterReader) entry(d Deploy, found string, fill func(string) string) (deploy.Entry, error) {
+	e := deploy.Entry{Path: found, At: render.Place{File: r.config, Line: d.line}, Name: fill(d.Name), Namespace: fill(d.Namespace)}
+	if (d.Name+d.Namespace != "" || len(d.Values)+len(d.Set) > 0) && !deploy.IsChart(r.Tree, found) {
+		return e, r.at(d.line, "name, namespace, values and set are for a chart, and %s has no Chart.yaml", fill(d.Path))
+	}
+	for _, ref := range d.Values {
+		name := r.locate(fill(ref))
+		if !r.IsFile(name) {
+			return e, r.missing(d.line, "values", fill(ref))
+		}
+		e.Values = append(e.Values, name)
+	}
+	for _, key := range slices.Sorted(maps.Keys(d.Set)) {
+		written := d.set.Get(key)
+		e.Set = append(e.Set, deploy.Assignment{Key: key, Text: fill(d.Set[key]), IsString: written.IsString(), At: render.Place{File: r.config, Line: written.Line()}})
+	}
+	return e, nil
+}
+
+// readSet reads the assignments of a chart.
+func (d *Deploy) readSet(n *manifest.Node) error {
+	d.set, d.Set = n, map[string]string{}
+	if n.IsSet() && !n.IsMap() {
+		return fmt.Errorf("must be a map such as {image.tag: v2}, not %s", n.Type())
+	}
+	for e := range n.Members {
+		if e.Value.IsMap() || e.Value.IsList() {
+			return fmt.Errorf("%s is %s; join its keys with dots, or put it in a values file", e.Key, e.Value.Type())
+		}
+		if d.Set[e.Key] = e.Value.Text(); !e.Value.IsString() {
+			d.Set[e.Key] = string(e.Value.JSON())
+		}
+	}
+	return nil
 }
 
 func (r *clusterReader) export(name string, inFolder bool) (*manifest.File, error) {

@@ -55,6 +55,10 @@ func readFields(into any, settings *manifest.Node) error {
 			*field, err = readItems(e, func(c *Cluster, line int) error { c.line = line; return c.validate() })
 		case *[]Deploy:
 			*field, err = readItems(e, func(d *Deploy, line int) error { d.line = line; return nil })
+		case *map[string]string:
+			if err = into.(*Deploy).readSet(e.Value); err != nil {
+				err = atLine(e.Line, fmt.Errorf("%s: %w", e.Key, err))
+			}
 		default:
 			if err = setField(field, e.Value); err != nil {
 				err = atLine(e.Line, fmt.Errorf("%s: %w", e.Key, err))

@@ -28,8 +28,9 @@ type coverage struct {
 }
 
 type template struct {
-	object *manifest.Object
-	name   string
+	object  *manifest.Object
+	name    string
+	byShape bool
 }
 
 func (c *coverage) add(f rule.Finding) {
@@ -41,7 +42,7 @@ func (c *coverage) add(f rule.Finding) {
 		return
 	}
 	if name := f.Coverage.Template; name != "" {
-		c.templates[template{f.Object, name}] = true
+		c.templates[template{f.Object, name, f.Coverage.ByShape}] = true
 	}
 	if f.Coverage.Against != nil {
 		c.against[f.Coverage.Against] = true
@@ -50,7 +51,14 @@ func (c *coverage) add(f rule.Finding) {
 
 // cover fills in what was judged, and what was not.
 func (a *attempt) cover(r *Result) {
-	r.Summary.Judged = len(a.coverage.templates)
+	for t := range a.coverage.templates {
+		if t.byShape {
+			r.Summary.Selectors++
+		} else {
+			r.Summary.Judged++
+		}
+	}
+	r.Charts = a.remoteCharts()
 	r.countNodes(a.coverage.against)
 	r.NotJudged = a.notJudged()
 	r.Summary.NotJudged = len(r.NotJudged)
@@ -152,6 +160,8 @@ func (a *attempt) whyUnseen(f *manifest.File) string {
 		return ""
 	case f.Role == manifest.Outside && f.Form != manifest.Other:
 		return "no cluster of the config deploys it"
+	case f.Form == manifest.Template && f.Rendered:
+		return ""
 	case f.Form == manifest.Template:
 		return "the file is a template; give berth the rendered result"
 	case f.Form == manifest.Encrypted:

@@ -75,7 +75,7 @@ func TestCoverageWithPoolsAlone(t *testing.T) {
 aimed: {nodeSelector: {team: data}}
 aimless: {nodeSelector: {disk: ssd}}
 `)
-	if s := res.Summary; s.Judged != 1 || s.Pools != 1 || s.Nodes != 0 || len(res.NotJudged) != 1 || res.NotJudged[0].Line != 4 {
+	if s := res.Summary; s.Selectors != 1 || s.Pools != 1 || s.Nodes != 0 || len(res.NotJudged) != 1 || res.NotJudged[0].Line != 4 {
 		t.Errorf("got %+v, %+v", s, res.NotJudged)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/trace"
 	"github.com/berth/berth/convert/internal/tree"
 )
 
@@ -36,6 +37,14 @@ func (a *attempt) limitToClusters() {
 		for _, rel := range c.Releases {
 			read[tree.Clean(rel.Declared.File.Path)] = true
 			rel.Recipe.Kustomization.Reads(func(name string) bool { read[name] = true; return false })
+			if rel.Recipe.Chart != nil || rel.Recipe.Kustomization.Has((*trace.Kustomization).HasCharts) {
+				a.repo.Render(&rel.Release)
+			}
+			for _, in := range rel.Charts {
+				for _, name := range in.Files(a.repo.Tree) {
+					read[name] = true
+				}
+			}
 		}
 	}
 	for _, f := range a.subjects {

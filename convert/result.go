@@ -19,6 +19,8 @@ type Result struct {
 	NotJudged []NotJudged `json:"notJudged"`
 	// NodeFiles are those with the Nodes and pools that the summary counts.
 	NodeFiles []string `json:"nodeFiles"`
+	// Charts are the remote ones that the releases need, sorted.
+	Charts []RemoteChart `json:"charts,omitempty"`
 	// AbsentExports are those that an "each" of the config names, and that are not there.
 	AbsentExports []string `json:"absentExports,omitempty"`
 }
@@ -82,6 +84,8 @@ type Summary struct {
 	Judged int `json:"judged"`
 	Nodes  int `json:"nodes"`
 	Pools  int `json:"pools"`
+	// Selectors counts those that were checked by their shape alone, which are not among Judged.
+	Selectors int `json:"selectors"`
 	// NotJudged counts the places with placement that could not be judged.
 	NotJudged int `json:"notJudged"`
 	// Clusters counts the known ones that were checked. Releases counts the builds, folders and

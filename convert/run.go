@@ -105,7 +105,8 @@ func (a *attempt) read() error {
 	a.context = slices.DeleteFunc(slices.Clone(a.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
 	a.readTerraform()
 	validate.CompileAhead(a.subjects)
-	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole}
+	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole, Helm: a.in.Helm}
+	options.OnlyLooks = a.cfg.Check
 	if clusters != nil {
 		options.Roots = append(slices.Clip(options.Roots), path.Dir(a.cfg.Path))
 	}

@@ -62,6 +62,7 @@ func settings(c *convert.Config) []setting {
 		{"allow-unproven", &c.AllowUnproven, moveFlags, "make, with a warning, the edits that no render could prove"},
 		{"with", &c.With, inputFlags, "read Nodes, volumes and CRDs from `PATH`, but never change or print them"},
 		{"exclude", &c.Exclude, inputFlags, "skip the files and folders that match `GLOB`"},
+		{"charts", &c.Charts, inputFlags, "find remote Helm charts among the archives and folders in `DIR`"},
 		{"cluster", &c.OnlyClusters, inputFlags, "look only at the cluster `NAME`"},
 		{"disable", &c.Disable, findingFlags, "do not run `RULE`"},
 		{"keep-going", &c.KeepGoing, findingFlags, "after an error, still make the fixes that involve no object with an error"},
@@ -73,7 +74,7 @@ func settings(c *convert.Config) []setting {
 
 // pathLists are the lists whose items may hold a comma. They guard a run, so a
 // flag adds to the config's list and never replaces it.
-var pathLists = []string{"with", "exclude"}
+var pathLists = []string{"with", "exclude", "charts"}
 
 // ruleFlags returns --config and a flag for each setting; loadConfig reads them.
 func ruleFlags() []cli.Flag {
@@ -168,9 +169,11 @@ func readConfig(name string) (convert.Config, error) {
 	}
 	cfg.Check = false // the command decides
 	// The file should mean the same from every working directory.
-	for i, with := range cfg.With {
-		if !filepath.IsAbs(with) && with != files.Stdin {
-			cfg.With[i] = filepath.Join(filepath.Dir(name), with)
+	for _, paths := range [][]string{cfg.With, cfg.Charts} {
+		for i, path := range paths {
+			if !filepath.IsAbs(path) && path != files.Stdin {
+				paths[i] = filepath.Join(filepath.Dir(name), path)
+			}
 		}
 	}
 	return cfg, nil

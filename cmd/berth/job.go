@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/berth/berth/cmd/berth/internal/files"
+	"github.com/berth/berth/cmd/berth/internal/helm"
 	"github.com/berth/berth/cmd/berth/internal/report"
 	"github.com/berth/berth/convert"
 )
@@ -27,6 +28,8 @@ type job struct {
 
 	c        *cli.Context
 	progress *progress
+	store    *helm.Store
+	engine   *helm.Engine
 }
 
 // newJob reads the settings, then paths. Close it when the command ends.
@@ -45,7 +48,11 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter)}
+	store, err := helm.NewStore(helm.CacheFolder(), cfg.Charts)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter), store: store, engine: helm.NewEngine(store, helm.Limits)}
 	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet, Write: c.Bool("write")})
 	if err != nil {
 		j.Close()
@@ -54,15 +61,18 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 	if j.Config.Path = j.ConfigPath; j.ConfigPath == "" { // the input is piped in, and so is no cluster's
 		j.Config.Clusters = nil
 	}
-	j.Input.Progress, j.Input.Immutable = j.progress.step, true
+	j.Input.Progress, j.Input.Immutable, j.Input.Helm = j.progress.step, true, j.engine.Render
 	return j, nil
 }
 
-// Close takes the progress line off the terminal. Run does so too; a command
+// Close takes the progress line off the terminal, and ends Helm's workers. Run does so too; a command
 // that does not use Run calls Close before it prints.
 func (j *job) Close() {
 	if j.progress != nil {
 		j.progress.stop()
+	}
+	if j.engine != nil {
+		j.engine.Close()
 	}
 }
 
@@ -93,7 +103,7 @@ func (j *job) isEmpty(res *convert.Result) bool {
 	isOfChart := func(f convert.File) bool { return chartFile.MatchString(filepath.Base(f.Name)) }
 	// A migration counts only the values that it changes, which on a second run are none.
 	hasPlacement := func(f convert.File) bool { return placementKey.Match(f.Data) }
-	return s.Objects+s.Judged+s.NotJudged+len(res.Findings) == 0 &&
+	return s.Objects+s.Judged+s.Selectors+s.NotJudged+len(res.Findings) == 0 &&
 		!slices.ContainsFunc(j.Input.Files, isOfChart) && !slices.ContainsFunc(j.Input.Files, hasPlacement)
 }
 
@@ -181,6 +191,7 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 		} else if res.Summary.NotJudged > 0 {
 			coverage += " (--verbose says why)"
 		}
+		coverage += j.aboutCharts(res.Charts)
 		fmt.Fprintf(j.c.App.ErrWriter, "berth: %s; %s%s\n", report.Summary(res.Summary), coverage, outcome)
 	}
 	if err == nil && j.Failed(res) {

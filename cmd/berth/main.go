@@ -34,6 +34,7 @@ func commands() []*cli.Command {
 		checkCommand(),
 		explainCommand(),
 		renderCommand(),
+		chartsCommand(),
 		runbookCommand(),
 		runbookStepCommand(),
 		generateCommand(),

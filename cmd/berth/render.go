@@ -28,7 +28,7 @@ func renderCommand() *cli.Command {
 
 // lookFlags are those of the commands that read the input as it stands.
 func lookFlags() []cli.Flag {
-	return append(someRuleFlags("with", "exclude", "cluster", "config"), jsonnetFlags()...)
+	return append(someRuleFlags("with", "exclude", "charts", "cluster", "config"), jsonnetFlags()...)
 }
 
 func render(c *cli.Context) error {

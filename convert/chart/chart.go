@@ -12,6 +12,9 @@ import (
 // cannot render it reports in the result, which nobody may change.
 type Engine func(Request) *Result
 
+// Required stands for a required value that is not given. berth's rules take it for a variable, whose value they cannot know.
+const Required = "${REQUIRED}"
+
 // A Source is where a chart is: a folder or an archive at Path in FS, the bytes of an
 // Archive, or else a Remote. An engine may remember what it read for each *Source.
 type Source struct {
@@ -111,6 +114,8 @@ type Result struct {
 	Lookups []string
 	// Remotes are the remote charts that the release needs.
 	Remotes []Use
+	// Folders are those of the file:// dependencies, in the source's FS.
+	Folders []string
 	Marks   []Mark
 }
 
@@ -130,6 +135,11 @@ type Problem struct {
 	File   string
 	Line   int
 	Reason string
+	// Broken means that no values would cure it.
+	Broken bool
+	// Dependency names the one that is absent, if that is all. Imported means that the chart takes values from it.
+	Dependency string
+	Imported   bool
 }
 
 // A Use is a remote chart that a release needs.

@@ -68,6 +68,7 @@ var measurements = []struct {
 	{"growth", (*bench).growth},
 	{"keys", (*bench).keys},
 	{"repository", (*bench).repositories},
+	{"helm", (*bench).helm},
 	{"export", (*bench).export},
 	{"placement", (*bench).placement},
 	{"runbook", (*bench).runbook},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,9 @@ var (
 	applicationSet = manifest.Kind{Group: argoGroup, Name: "ApplicationSet"}
 )
 
+// beforeHost matches what differs between the URLs of one repository.
+var beforeHost = regexp.MustCompile(`^(\w+://)?([^/@]*@)?`)
+
 // argoSpec leads to the spec of an Application, or to that of the template of an ApplicationSet.
 func argoSpec(n *manifest.Node) manifest.Path {
 	if trace.KindOf(n) == applicationSet {
@@ -34,7 +38,7 @@ func argoSpec(n *manifest.Node) manifest.Path {
 	return specPath
 }
 
-func argoSources(n *manifest.Node) (sources []source) {
+func argoSources(n *manifest.Node) []source {
 	spec := argoSpec(n)
 	if trace.KindOf(n) == applicationSet {
 		isTemplated := trace.HasAction(string(n.Get(spec.Key("source")...).JSON()) + string(n.Get(spec.Key("sources")...).JSON()))
@@ -42,11 +46,17 @@ func argoSources(n *manifest.Node) (sources []source) {
 			return nil
 		}
 	}
+	return sourcesOfApplication(n)
+}
+
+// sourcesOfApplication takes the template of an ApplicationSet as it stands.
+func sourcesOfApplication(n *manifest.Node) (sources []source) {
+	spec := argoSpec(n)
 	places := []manifest.Path{spec.Key("source")}
 	if several := n.Get(spec.Key("sources")...).Items(); len(several) > 0 {
 		places = nil
 		for i, s := range several {
-			if !s.Get("ref").IsSet() || s.Get("path").IsSet() { // else it only lends its files
+			if !s.Get("ref").IsSet() || s.Get("path").IsSet() || s.Get("chart").IsSet() { // else it only lends its files
 				places = append(places, spec.Key("sources").Index(i))
 			}
 		}
@@ -54,6 +64,7 @@ func argoSources(n *manifest.Node) (sources []source) {
 	for _, at := range places {
 		s := n.Get(at...)
 		url := strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(s.Get("repoURL").Text(), "/"), ".git"))
+		url = strings.ReplaceAll(url[len(beforeHost.FindString(url)):], ":", "/")
 		sources = append(sources, source{repository: url, path: s.Get("path").Text(), at: at})
 	}
 	return sources
@@ -80,10 +91,10 @@ func prepareArgo(d *discovery, rel *Release) (obstacle string) {
 	deployer := rel.Deployer
 	o := deployer.Object
 	d.readPatches(deployer, deployer.at.Key("kustomize"))
-	if o.Has(deployer.at.Key("chart")) {
-		return "deploys a Helm chart"
+	if isRemoteChart(o.Get(deployer.at)) {
+		return d.prepareArgoChart(rel, o.Get(deployer.at), "", "")
 	}
-	dir, _, obstacle := d.folderOf(deployer)
+	dir, top, obstacle := d.folderOf(deployer)
 	if obstacle != "" {
 		return obstacle
 	}
@@ -98,7 +109,7 @@ func prepareArgo(d *discovery, rel *Release) (obstacle string) {
 	case source.Get("plugin").IsSet():
 		return "runs a plugin"
 	case source.Get("helm").IsSet() || base == nil && !source.Get("directory").IsSet() && d.IsFile(path.Join(dir, "Chart.yaml")):
-		return "deploys a Helm chart"
+		return d.prepareArgoChart(rel, source, dir, top)
 	case base != nil && (source.Get("kustomize").IsSet() || !source.Get("directory").IsSet()):
 		return d.derive(rel, dir, base, argoSettings(deployer.Options), nil)
 	}

@@ -20,6 +20,7 @@ func (r *Rendering) Checked(all bool) []*Cluster {
 			for _, f := range rel.Recipe.Kustomization.Files() {
 				f.Rendered = f.Rendered || !rel.Failed
 			}
+			r.markValues(rel)
 		}
 	}
 	return clusters
@@ -44,28 +45,38 @@ func (r *Rendering) Check(clusters []*Cluster, run func(*rule.Index) []rule.Find
 		}
 	})
 	positions, releases := map[findingKey]int{}, map[int][]string{}
+	ofCharts := map[int]*chartFinding{}
 	for i, c := range clusters {
 		for _, f := range found[i] {
 			if f.Coverage != nil {
 				findings = append(findings, f)
 				continue
 			}
-			key := keyOf(f)
+			key, made := keyOf(f), r.madeBy(c, f)
+			if made != nil {
+				key.subject = "" // one value may place many workloads
+			}
 			at, seen := positions[key]
 			if !seen {
 				at, positions[key], findings = len(findings), len(findings), append(findings, f)
 			}
 			merged := &findings[at]
-			if merged.Rendered != nil && f.Rendered != nil && f.Rendered.String() != merged.Rendered.String() {
+			if made != nil {
+				ofCharts[at] = cmp.Or(ofCharts[at], made)
+				ofCharts[at].add(merged, f)
+			} else if merged.Rendered != nil && f.Rendered != nil && f.Rendered.String() != merged.Rendered.String() {
 				merged.Rendered = nil // so it goes by the name of its source
 			}
 			if c.Name != "" && !slices.Contains(merged.Clusters[max(len(merged.Clusters)-1, 0):], c.Name) {
 				merged.Clusters = append(merged.Clusters, c.Name)
 			}
-			if f.Rendered != nil {
+			if f.Rendered != nil && made == nil {
 				releases[at] = append(releases[at], r.RenderCluster(c)[f.Rendered.File].Name)
 			}
 		}
+	}
+	for at, made := range ofCharts {
+		made.word(&findings[at])
 	}
 	for at, names := range releases {
 		if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) < len(r.users()[findings[at].Object.File]) {
@@ -120,8 +131,15 @@ func (r *Rendering) Locate(c *Cluster, f rule.Finding) rule.Finding {
 	}
 	o, rel := f.Object, releases[f.Object.File]
 	place := r.Renderer.Locate(&rel.Release, o, f.At, f.Value)
+	release, _ := rel.MadeBy(o)
+	if release != "" && f.Inner != nil && o.Wrapper == nil {
+		place = r.LocateValue(&rel.Release, o, f.At, render.Value{Path: f.Inner})
+	}
+	if place.Note != "" && f.Coverage == nil {
+		f.Message += " (" + place.Note + ")"
+	}
 	// A rule may know a line inside the field, as in a text.
-	if f.Object, f.Rendered, f.File = sourceOf(o), o, place.File; place.File.Name != o.File.Name || place.Line != o.Line(f.At) {
+	if f.Object, f.Rendered, f.File = sourceOf(o), o, place.File; release != "" || place.File.Name != o.File.Name || place.Line != o.Line(f.At) {
 		f.Line = place.Line
 	}
 	if unless := cmp.Or(place.Unless, rel.Unless()); f.Severity == rule.Error && unless != "" && !o.Changed() {

@@ -25,8 +25,8 @@ type Declared struct {
 	With []*manifest.File
 	// Destination picks one of the clusters that the paths deploy to.
 	Destination string
-	// Paths are files and folders of the disk.
-	Paths []string
+	KubeVersion string
+	Entries     []Entry
 }
 
 // A Cluster is the releases that meet in one.
@@ -41,7 +41,9 @@ type Cluster struct {
 	destination string
 	// certain means that it is known to be no other cluster, by its folder or by what it deploys.
 	certain bool
-	index   func() *rule.Index
+	// ofCharts means that it starts from a helmfile, or from a chart that nothing deploys.
+	ofCharts bool
+	index    func() *rule.Index
 }
 
 // foundClusters groups the releases by the folder of their root, and by their destination.
@@ -59,7 +61,7 @@ func (d *discovery) foundClusters() (clusters []*Cluster) {
 			clusters = append(clusters, &Cluster{Releases: []*Release{d.byHand(k)}, home: &manifest.File{Path: k.Object.File.Path}})
 		}
 	}
-	return clusters
+	return append(clusters, d.chartClusters(clusters)...)
 }
 
 // group sorts the releases of roots by the name of their cluster. That which renders a root is among them, unless a deployer applies it.
@@ -85,7 +87,7 @@ func (d *discovery) group(roots []*root, isApplied map[*trace.Kustomization]bool
 // separate gives each root a cluster of its own where two that seemed to share one apply the same object.
 func (d *discovery) separate(c *Cluster) []*Cluster {
 	deployed := slices.DeleteFunc(slices.Clone(c.Releases), func(rel *Release) bool { return rel.Deployer == nil })
-	if c.declared != nil || !slices.ContainsFunc(deployed, func(rel *Release) bool { return rel.root != deployed[0].root }) {
+	if c.declared != nil || c.ofCharts || !slices.ContainsFunc(deployed, func(rel *Release) bool { return rel.root != deployed[0].root }) {
 		return []*Cluster{c}
 	}
 	d.renderAll(deployed)
@@ -104,7 +106,7 @@ func (d *discovery) separate(c *Cluster) []*Cluster {
 	byRoot := map[*root]*Cluster{}
 	for _, rel := range c.Releases {
 		if r := rel.root; byRoot[r] == nil {
-			name := r.object.File.Name + ":" + r.releases[0].Deployer.Object.Name
+			name := r.object.File.Name + ":" + r.name
 			byRoot[r] = &Cluster{Name: name, home: &manifest.File{Path: c.home.Path}, destination: c.destination, certain: true}
 			clusters = append(clusters, byRoot[r])
 		}
@@ -117,8 +119,16 @@ func (d *discovery) separate(c *Cluster) []*Cluster {
 func (d *discovery) declaredClusters() (clusters []*Cluster, err error) {
 	tops, roots := make([][]*Release, len(d.options.Declared)), make([][]*root, len(d.options.Declared))
 	for i, declared := range d.options.Declared {
-		for _, name := range declared.Paths {
-			tops[i] = append(tops[i], d.releaseAt(name, declared.At))
+		for _, e := range declared.Entries {
+			switch {
+			case IsChart(d.Tree, e.Path):
+				tops[i] = append(tops[i], d.chartRelease(e, declared.Name))
+			case isHelmfile(e.Path):
+				tops[i] = append(tops[i], d.helmfileReleases(e.Path, declared.Name)...)
+			default:
+				tops[i] = append(tops[i], d.releaseAt(e.Path, declared.At))
+				tops[i][len(tops[i])-1].Recipe.Cluster = declared.Name
+			}
 		}
 	}
 	d.renderAll(slices.DeleteFunc(slices.Concat(tops...), func(rel *Release) bool { return !d.mayHoldDeployers(rel) }))
@@ -156,8 +166,6 @@ func (d *discovery) releaseAt(name string, at render.Place) *Release {
 	key := derivedKey{dir: name}
 	switch {
 	case d.derived[key] != nil:
-	case d.IsFile(path.Join(name, "Chart.yaml")):
-		rel.Gaps = []render.Gap{{At: at, Reason: rel.Name + " is a Helm chart"}}
 	case d.IsFile(name):
 		d.derived[key] = d.Derive(name, rel.Name, nil, []trace.Reference{{Path: name, File: d.Manifest(name)}}, &trace.Overlay{})
 	default:
@@ -187,8 +195,12 @@ func (d *discovery) declaredCluster(declared *Declared, tops []*Release, roots [
 	}
 	// A bootstrapped Flux applies the folder that it is in.
 	tops = slices.DeleteFunc(tops, func(top *Release) bool {
-		return top.Recipe.Kustomization != nil && slices.ContainsFunc(deployed, func(rel *Release) bool {
-			return rel.destination == "" && rel.Recipe.Kustomization != nil && rel.Recipe.Kustomization.Dir == top.Recipe.Kustomization.Dir
+		return slices.ContainsFunc(deployed, func(rel *Release) bool {
+			if own, other := top.Recipe.Chart, rel.Recipe.Chart; own != nil && other != nil {
+				return rel.destination == "" && rel.Deployer.in == top && own.Path == other.Path && own.Path != ""
+			}
+			own, other := top.Recipe.Kustomization, rel.Recipe.Kustomization
+			return rel.destination == "" && own != nil && other != nil && own.Dir == other.Dir
 		})
 	})
 	byDestination := map[string][]*Release{}
@@ -279,5 +291,5 @@ func (d *discovery) finish(all []*Cluster) (*Rendering, error) {
 
 // IsAskedAbout reports whether a release has a given file, or a given deployer.
 func (r *Repo) IsAskedAbout(rel *Release) bool {
-	return rel.Given || rel.Recipe.Kustomization.Reads(r.IsGiven) || rel.Deployer == nil && rel.Recipe.Kustomization == nil
+	return rel.Given || rel.Recipe.Kustomization.Reads(r.IsGiven) || rel.Deployer == nil && rel.Recipe.Kustomization == nil && rel.Recipe.Chart == nil
 }

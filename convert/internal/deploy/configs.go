@@ -12,12 +12,73 @@ import (
 	"github.com/berth/berth/convert/internal/tree"
 )
 
-var configKinds = rule.Kinds{{Name: "ConfigMap"}, {Name: "Secret"}}
+// configKinds are those that deployers name.
+var configKinds = rule.Kinds{
+	{Name: "ConfigMap"}, {Name: "Secret"}, k3sConfig,
+	{Group: fluxSourceGroup, Name: "HelmRepository"}, {Group: fluxSourceGroup, Name: "OCIRepository"}, {Group: fluxSourceGroup, Name: "HelmChart"},
+}
 
-// A config is a ConfigMap or Secret that a deployer names. Its value is nil if it is not at hand.
+// A config is an object that a deployer names. Its value is nil if it is not at hand.
 type config struct {
-	value  *manifest.Node
-	locate func(manifest.Path) render.Place
+	value *manifest.Node
+	repo  *Repo
+	// where returns the object, and the release that renders it, if any does.
+	where func() (*Release, *manifest.Object)
+}
+
+func (c config) locate(at manifest.Path) render.Place {
+	in, o := c.where()
+	return c.repo.locate(in, o, at)
+}
+
+func (c config) locateValue(at manifest.Path, v render.Value) render.Place {
+	in, o := c.where()
+	return c.repo.locateValue(in, o, at, v)
+}
+
+func (c config) object() *manifest.Object { return new(manifest.File).AddRendered(c.value, nil, 0) }
+
+// holders returns the objects in which its values are written: itself, its source, and a generator's files.
+func (c config) holders() []*manifest.Object {
+	in, o := c.where()
+	if in == nil {
+		return []*manifest.Object{o}
+	}
+	objects := []*manifest.Object{o, in.Source(o)}
+	for e := range o.Root.Get("data").Members {
+		if place := c.locate(manifest.Path{"data", e.Key}); place.Line == 1 && in.Source(o) == nil {
+			objects = append(objects, place.File.Outline()...)
+		}
+	}
+	return objects
+}
+
+func (d *discovery) loose(o *manifest.Object) config {
+	return config{d.side.Of(o), d.Repo, func() (*Release, *manifest.Object) { return nil, o }}
+}
+
+// lookUpAnywhere is lookUp, and failing that takes the object from wherever the repository has it, if it has only one such.
+func (d *discovery) lookUpAnywhere(rel *Release, key trace.Key) (found config) {
+	if found = d.lookUp(rel, key); found.value != nil {
+		return found
+	}
+	isSource := key.Kind != "ConfigMap" && key.Kind != "Secret" && key.Kind != k3sConfig.Name
+	candidates := d.looseConfigs()[inDefault(key)]
+	if candidates == nil && isSource { // a kustomization may give it its namespace
+		candidates = d.looseConfigs()[trace.Key{Kind: key.Kind, Namespace: "default", Name: key.Name}]
+	}
+	for _, o := range candidates {
+		site := rule.Site(o.File)
+		isNear := site == "" || site == rule.Site(rel.root.home) || o.Label(argoSecretType) == "cluster"
+		switch {
+		case o.File.Role == manifest.Context || !isSource && (d.IsDeclared() || !isNear || d.isInKustomization(o.File)):
+		case found.value == nil:
+			found = d.loose(o)
+		case !isSource || !found.value.Get("spec").Equal(o.Root.Get("spec")):
+			return config{}
+		}
+	}
+	return found
 }
 
 // A configIndex has the ConfigMaps and Secrets of the first few releases of a cluster.
@@ -26,18 +87,16 @@ type configIndex struct {
 	byKey    map[trace.Key]config
 }
 
+// inDefault returns the key under which an object is looked up. The names of configKinds differ, so it has no group.
 func inDefault(key trace.Key) trace.Key {
-	key.Namespace = cmp.Or(key.Namespace, "default")
+	key.Group, key.Namespace = "", cmp.Or(key.Namespace, "default")
 	return key
 }
 
 // lookUp finds a ConfigMap or Secret in the cluster that the deployer of rel is
 // in: among what is deployed there, or else beside its root or in an export.
 func (d *discovery) lookUp(rel *Release, key trace.Key) config {
-	cluster := rel.root.cluster
-	if rel.Parent != nil {
-		cluster = rel.Parent.clusterName()
-	}
+	cluster := rel.home()
 	key = inDefault(key)
 	if found, ok := d.configsOf(cluster)[key]; ok {
 		return found
@@ -45,7 +104,7 @@ func (d *discovery) lookUp(rel *Release, key trace.Key) config {
 	home := tree.Clean(cmp.Or(rule.Site(rel.root.home), path.Dir(rel.root.home.Path)))
 	var exported config
 	for _, o := range d.looseConfigs()[key] {
-		found := config{d.side.Of(o), func(at manifest.Path) render.Place { return d.locate(nil, o, at) }}
+		found := d.loose(o)
 		switch f := o.File; {
 		case f.Role == manifest.Subject && len(d.options.Declared) == 0 && tree.Under(tree.Clean(f.Path), home) && !d.isInKustomization(f):
 			return found
@@ -64,7 +123,7 @@ func (r *Repo) isInKustomization(f *manifest.File) bool {
 
 func (r *Repo) findLooseConfigs() map[trace.Key][]*manifest.Object {
 	byKey := map[trace.Key][]*manifest.Object{}
-	for _, f := range r.files {
+	for _, f := range slices.Concat(r.files, slices.DeleteFunc(slices.Clone(r.DeployerFiles), func(f *manifest.File) bool { return f.Role != manifest.Outside })) {
 		for _, o := range f.Outline() {
 			if configKinds.Has(o.Kind) && !f.Patch && o.Source == nil {
 				o.Load()
@@ -87,7 +146,12 @@ func (d *discovery) configsOf(cluster string) map[trace.Key]config {
 	builds := make([][]*manifest.Node, len(releases))
 	manifest.Parallel(len(releases), func(i int) {
 		k := releases[i].Recipe.Kustomization
-		if k.Holds(configKinds) || k.Has(func(k *trace.Kustomization) bool { return k.Generators() != nil }) {
+		if releases[i].Recipe.Chart != nil && d.mayMakeDeployers(releases[i]) {
+			d.Render(&releases[i].Release)
+			for _, o := range releases[i].Objects {
+				builds[i] = append(builds[i], o.Root)
+			}
+		} else if k.Holds(configKinds) || k.Has(func(k *trace.Kustomization) bool { return k.Generators() != nil }) {
 			builds[i] = d.Build(releases[i].Recipe.Request()).Objects
 		}
 	})
@@ -96,12 +160,14 @@ func (d *discovery) configsOf(cluster string) map[trace.Key]config {
 			if !configKinds.Has(trace.KindOf(n)) {
 				continue
 			}
-			n, _ = rel.Recipe.Finish(n) // the release itself reports an error
-			index.byKey[inDefault(trace.KeyOf(n))] = config{n, func(at manifest.Path) render.Place {
+			if rel.Recipe.Chart == nil {
+				n, _ = rel.Recipe.Finish(n) // the release itself reports an error
+			}
+			index.byKey[inDefault(trace.KeyOf(n))] = config{n, d.Repo, func() (*Release, *manifest.Object) {
 				if d.Render(&rel.Release); position >= len(rel.Objects) {
-					return rel.Declared
+					return nil, (&manifest.File{Name: rel.Declared.File.Name}).AddRendered(n, nil, rel.Declared.Line)
 				}
-				return d.locate(rel, rel.Objects[position], at)
+				return rel, rel.Objects[position]
 			}}
 		}
 	}

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -24,21 +25,28 @@ type deployerKind struct {
 	destination func(n *manifest.Node) string
 	// prepare fills in the recipe of a release, or returns what stands in the way.
 	prepare func(d *discovery, rel *Release) (obstacle string)
+	// late means that it names objects which any other release may deploy, so it is followed after those.
+	late bool
+	// onlyCharts means that it builds no kustomization of the repository.
+	onlyCharts bool
 }
 
 // The tools that deploy.
 const (
 	Flux = "Flux"
 	Argo = "Argo CD"
+	K3s  = "k3s"
 )
 
 var deployerKinds = []deployerKind{
-	{fluxKustomization, Flux, fluxSources, fluxDestination, prepareFlux},
-	{application, Argo, argoSources, argoDestination, prepareArgo},
-	{applicationSet, Argo, argoSources, argoDestination, prepareArgo},
+	{kind: fluxKustomization, tool: Flux, sources: fluxSources, destination: fluxDestination, prepare: prepareFlux},
+	{kind: helmRelease, tool: Flux, sources: oneSource, destination: fluxDestination, prepare: prepareHelmRelease, late: true, onlyCharts: true},
+	{kind: application, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo},
+	{kind: applicationSet, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo, late: true},
+	{kind: k3sChart, tool: K3s, sources: oneSource, destination: ownCluster, prepare: prepareK3s, late: true, onlyCharts: true},
 }
 
-var deployerGroups = manifest.Words{fluxGroup, argoGroup, artifactGenerator.Group}
+var deployerGroups = manifest.Words{fluxGroup, argoGroup, artifactGenerator.Group, helmRelease.Group, fluxSourceGroup, k3sChart.Group}
 
 func kindOf(kind manifest.Kind) *deployerKind {
 	if i := slices.IndexFunc(deployerKinds, func(d deployerKind) bool { return d.kind == kind }); i >= 0 {
@@ -50,14 +58,14 @@ func kindOf(kind manifest.Kind) *deployerKind {
 // IsDeployer reports whether the objects of a kind apply others to a cluster.
 func IsDeployer(kind manifest.Kind) bool { return kindOf(kind) != nil }
 
-// IsDeployerName is IsDeployer for a kind whose group is not known.
+// IsDeployerName reports whether a kind of that name, in some group, builds kustomizations.
 func IsDeployerName(name string) bool {
-	return slices.ContainsFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Name == name })
+	return slices.ContainsFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Name == name && !d.onlyCharts })
 }
 
-// ToolOf returns the tool whose deployers are in an API group, or "".
+// ToolOf returns the tool whose deployers in an API group build kustomizations, or "".
 func ToolOf(group string) string {
-	if i := slices.IndexFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Group == group }); i >= 0 {
+	if i := slices.IndexFunc(deployerKinds, func(d deployerKind) bool { return d.kind.Group == group && !d.onlyCharts }); i >= 0 {
 		return deployerKinds[i].tool
 	}
 	return ""
@@ -87,10 +95,21 @@ type Deployer struct {
 
 	source
 	in *Release // that renders Object, if any
+	// set is the ApplicationSet as the cluster has it, if Object has one Application of it for its template.
+	set       *manifest.Object
+	generated *generated
 }
 
 // Path returns the folder that it deploys, as it is written.
 func (d *Deployer) Path() string { return d.path }
+
+// InstallsChart reports whether the release is of a chart, rendered or not.
+func (rel *Release) InstallsChart() bool {
+	return rel.Recipe.Chart != nil || rel.Deployer != nil && rel.Deployer.OnlyInstalls()
+}
+
+// OnlyInstalls reports whether it is of a kind that runs Helm, which does not keep its objects in step.
+func (d *Deployer) OnlyInstalls() bool { return kindOf(d.Object.Kind).onlyCharts }
 
 // IsFlux reports whether it is a Flux Kustomization.
 func (d *Deployer) IsFlux() bool { return d.Object.Kind == fluxKustomization }
@@ -120,17 +139,42 @@ type Release struct {
 
 // releasesOf returns one for each source of a deployer that in renders. In may be nil.
 func (d *discovery) releasesOf(o *manifest.Object, in, parent *Release, root *root) (releases []*Release) {
-	kind, deployer := kindOf(o.Kind), Deployer{Object: o, Source: o, in: in}
+	deployer := Deployer{Object: o, Source: o, in: in}
 	if in != nil && in.Source(o) != nil {
 		deployer.Source = in.Source(o)
 	}
+	if !needsExpanding(o) {
+		return d.releasesOfOne(deployer, parent, root)
+	}
+	deployers, gaps := d.expand(deployer, parent, root)
+	if deployers == nil && gaps != nil { // its template may still tell what is deployed
+		deployers = []Deployer{deployer}
+	}
+	for _, one := range deployers {
+		releases = append(releases, d.releasesOfOne(one, parent, root)...)
+	}
+	if releases != nil && gaps != nil {
+		if releases[0].Deployer.generated == nil && releases[0].Deployer.Obstacle != "" {
+			releases[0].Gaps = nil
+		}
+		releases[0].Gaps = append(releases[0].Gaps, gaps...)
+	}
+	return releases
+}
+
+func (d *discovery) releasesOfOne(deployer Deployer, parent *Release, root *root) (releases []*Release) {
+	o, in := deployer.Object, deployer.in
+	kind := kindOf(o.Kind)
 	sources := kind.sources(o.Root)
+	if deployer.generated != nil {
+		sources = sourcesOfApplication(o.Root)
+	}
 	switch {
 	case o.Encrypted():
 		sources, deployer.Obstacle = []source{{}}, "is encrypted"
 	case sources == nil:
 		sources, deployer.Obstacle = []source{{}}, "is a template, or of an old version"
-	default:
+	case !deployer.HasFilledPatches():
 		d.noteFollowed(&deployer)
 	}
 	destination := kind.destination(o.Root)
@@ -145,11 +189,18 @@ func (d *discovery) releasesOf(o *manifest.Object, in, parent *Release, root *ro
 		}
 		rel.Name = fmt.Sprintf("%s %s (%s)", kind.tool, deployer.Source, deployer.Source.File.Name)
 		rel.Declared = render.Place{File: deployer.Source.File, Line: deployer.Source.Line(nil)}
-		rel.Given, rel.Recipe.Side = o.File.Role == manifest.Subject, d.side
+		rel.Given, rel.Recipe.Side, rel.Recipe.Cluster = o.File.Role == manifest.Subject, d.side, rel.clusterName()
+		if deployer.generated != nil {
+			rel.Name = fmt.Sprintf("%s of %s", deployer.generated.Value.Get("metadata", "name").Text(), rel.Name)
+		}
 		if deployer.Obstacle == "" {
 			rel.obstruct(kind.prepare(d, rel))
 		} else {
 			rel.obstruct(deployer.Obstacle)
+		}
+		rel.Given = rel.Given || rel.Recipe.Chart.Reads(d.Tree, d.IsGiven)
+		if in != nil && (rel.Recipe.Chart != nil || in.Charts != nil) {
+			rel.Doubt = in.Unless()
 		}
 		releases = append(releases, rel)
 	}
@@ -159,7 +210,8 @@ func (d *discovery) releasesOf(o *manifest.Object, in, parent *Release, root *ro
 // obstruct leaves a release unrendered, unless obstacle is empty.
 func (rel *Release) obstruct(obstacle string) {
 	if obstacle != "" {
-		rel.Deployer.Obstacle, rel.Recipe.Kustomization = obstacle, nil
+		rel.Deployer.Obstacle, rel.Recipe.Kustomization, rel.Recipe.Chart = obstacle, nil, nil
+		rel.Objects, rel.Charts, rel.Failed = nil, nil, true
 		rel.Gaps = []render.Gap{{At: rel.Declared, Reason: fmt.Sprintf("%s %s", rel.Deployer.Object, obstacle)}}
 	}
 }
@@ -173,10 +225,16 @@ func (d *discovery) noteFollowed(deployer *Deployer) {
 
 // traceOf returns the deployer with its patches, and without its parent's variables. It is nil if a tool made it.
 func (d *discovery) traceOf(deployer *Deployer) *trace.Resource {
-	if deployer.in == nil {
-		return trace.NewResource(deployer.Source, deployer.Object.Root)
+	switch o := cmp.Or(deployer.set, deployer.Object); {
+	case deployer.HasFilledPatches():
+		return nil
+	case deployer.in == nil:
+		return trace.NewResource(deployer.Source, o.Root)
+	case deployer.in.Source(o) == nil:
+		return nil
+	default:
+		return d.Trace(&deployer.in.Release, o)
 	}
-	return d.Trace(&deployer.in.Release, deployer.Object)
 }
 
 func (d *discovery) stepsOf(deployer *Deployer) []trace.Step {

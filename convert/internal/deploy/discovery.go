@@ -25,6 +25,8 @@ type discovery struct {
 	known   map[string][]*Release
 	configs map[string]*configIndex
 	count   int
+	// waiting are the deployers of the late kinds.
+	waiting []func() []*Release
 }
 
 // A root is a deployer that, for all that is known at first, nothing else applies.
@@ -32,6 +34,7 @@ type root struct {
 	// object is as its file has it, and in renders it, if anything does.
 	object *manifest.Object
 	in     *Release
+	name   string // as it is deployed
 	// home lies where its cluster is declared, and cluster is the name of that.
 	home    *manifest.File
 	cluster string
@@ -45,6 +48,8 @@ type root struct {
 type placement struct {
 	in     *trace.Kustomization
 	object *manifest.Object
+	// name stands for both if a chart makes the deployer, as each rendering then gives another object.
+	name string
 }
 
 // maxReleases ends a search that deployers multiply.
@@ -73,7 +78,9 @@ func (d *discovery) byHand(k *trace.Kustomization) *Release {
 // findRoots follows the deployers of the outermost kustomizations, and those of
 // none. The ones in a cluster's folder go first, as they mostly apply the rest.
 func (d *discovery) findRoots() (roots []*root) {
-	holders := slices.DeleteFunc(slices.Clone(d.All), func(k *trace.Kustomization) bool { return !k.Reaches(d.holdsDeployer) })
+	holders := slices.DeleteFunc(slices.Clone(d.All), func(k *trace.Kustomization) bool {
+		return !k.Reaches(d.holdsDeployer) && !k.Has((*trace.Kustomization).HasCharts)
+	})
 	d.Open(holders...)
 	listed := map[*manifest.File]bool{}
 	for _, k := range holders {
@@ -100,7 +107,7 @@ func (d *discovery) findRoots() (roots []*root) {
 		for _, name := range slices.Sorted(maps.Keys(d.holding)) {
 			f := d.File(name)
 			for _, o := range f.Objects() {
-				if IsDeployer(o.Kind) && !listed[f] && !f.Patch && !applied[placement{nil, o}] && (rule.Site(f) != "") == inSite {
+				if IsDeployer(o.Kind) && !listed[f] && !f.Patch && !applied[placement{object: o}] && (rule.Site(f) != "") == inSite {
 					found = append(found, d.newRoot(o, nil, f, ""))
 				}
 			}
@@ -141,15 +148,29 @@ func (d *discovery) rootsIn(in *Release, home *manifest.File, cluster string) (r
 }
 
 func (d *discovery) newRoot(o *manifest.Object, in *Release, home *manifest.File, cluster string) *root {
-	r := &root{object: o, in: in, home: home, cluster: cluster, applies: map[placement]bool{}, followed: map[string]bool{}}
+	r := &root{name: o.Name, object: o, in: in, home: home, cluster: cluster, applies: map[placement]bool{}, followed: map[string]bool{}}
 	if cluster == "" {
 		r.cluster = d.Name(tree.Clean(cmp.Or(rule.Site(home), path.Dir(home.Path))))
 	}
 	if in != nil {
 		r.object = cmp.Or(in.Source(o), o)
 	}
-	r.releases = d.releasesOf(o, in, nil, r)
+	d.enter(o, in, nil, r)
 	return r
+}
+
+// enter adds the releases of a deployer to its root and returns them, unless they must wait.
+func (d *discovery) enter(o *manifest.Object, in, parent *Release, r *root) []*Release {
+	now := func() []*Release {
+		releases := d.releasesOf(o, in, parent, r)
+		r.releases = append(r.releases, releases...)
+		return releases
+	}
+	if kindOf(o.Kind).late {
+		d.waiting = append(d.waiting, now)
+		return nil
+	}
+	return now()
 }
 
 func siteOf(name string) string { return rule.Site(&manifest.File{Path: name}) }
@@ -160,7 +181,13 @@ func (d *discovery) follow(roots []*root) {
 	for _, r := range roots {
 		level = append(level, r.releases...)
 	}
-	for len(level) > 0 {
+	for len(level)+len(d.waiting) > 0 {
+		if len(level) == 0 {
+			for _, enter := range d.waiting {
+				level = append(level, enter()...)
+			}
+			d.waiting = nil
+		}
 		for _, rel := range level {
 			d.known[rel.clusterName()] = append(d.known[rel.clusterName()], rel)
 		}
@@ -187,7 +214,15 @@ func (rel *Release) ClusterName() string {
 func (rel *Release) clusterName() string { return rel.root.cluster + rel.destination }
 
 func (d *discovery) mayHoldDeployers(rel *Release) bool {
-	return rel.Recipe.Kustomization.Reaches(d.holdsDeployer)
+	return rel.Recipe.Kustomization.Reaches(d.holdsDeployer) || d.mayMakeDeployers(rel)
+}
+
+// home names the cluster that the deployer of rel is in.
+func (rel *Release) home() string {
+	if rel.Parent != nil {
+		return rel.Parent.clusterName()
+	}
+	return rel.root.cluster
 }
 
 func (d *discovery) childrenOf(parent *Release) (children []*Release) {
@@ -197,16 +232,20 @@ func (d *discovery) childrenOf(parent *Release) (children []*Release) {
 			continue
 		}
 		source := cmp.Or(parent.Source(o), o)
-		r.applies[placement{nil, source}] = true
+		r.applies[placement{object: source}] = true
+		isMade := parent.Source(o) == nil
+		if isMade {
+			r.applies[placement{name: r.cluster + " " + o.String()}] = true
+		}
 		if k != nil {
-			r.applies[placement{k.Base, source}] = true
+			r.applies[placement{in: k.Base, object: source}] = true
 			for _, ref := range k.Resources {
-				r.applies[placement{ref.Inner, source}] = true
+				r.applies[placement{in: ref.Inner, object: source}] = true
 			}
 		}
 		// A bootstrapped Flux applies its own manifest, and a cluster has one object of a name.
 		id := parent.destination + " " + o.String()
-		if parent.comesFrom(source) || r.followed[id] {
+		if parent.comesFrom(source) || r.followed[id] || isMade && parent.destination == "" && o.String() == r.object.String() {
 			continue
 		}
 		if d.count++; d.count > maxReleases {
@@ -214,9 +253,8 @@ func (d *discovery) childrenOf(parent *Release) (children []*Release) {
 			break
 		}
 		r.followed[id] = true
-		children = append(children, d.releasesOf(o, parent, parent, r)...)
+		children = append(children, d.enter(o, parent, parent, r)...)
 	}
-	r.releases = append(r.releases, children...)
 	return children
 }
 
@@ -225,10 +263,13 @@ func (rel *Release) comesFrom(o *manifest.Object) bool {
 }
 
 func (r *root) placement() placement {
-	if r.in == nil || r.in.Recipe.Kustomization.Overlay != nil {
-		return placement{nil, r.object}
+	if r.object.IsRendered() {
+		return placement{name: r.cluster + " " + r.object.String()}
 	}
-	return placement{r.in.Recipe.Kustomization, r.object}
+	if r.in == nil || r.in.Recipe.Kustomization.Overlay != nil {
+		return placement{object: r.object}
+	}
+	return placement{in: r.in.Recipe.Kustomization, object: r.object}
 }
 
 // outermost drops each root that another one applies. Of two that apply each other, the first stays.

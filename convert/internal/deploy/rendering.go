@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync"
@@ -35,6 +36,10 @@ func (r *Rendering) IsChanged(rel *Release) bool {
 		return false
 	}
 	was, is := rel.Before.Recipe, rel.Recipe
+	if is.Chart != nil && was.Chart != nil && r.IsAskedAbout(rel) {
+		before, after := r.Inflate(was.Chart, trace.Before), r.Inflate(is.Chart, trace.After)
+		return !slices.Equal(before.Result.Documents, after.Result.Documents) || !reflect.DeepEqual(was.Patches, is.Patches)
+	}
 	return is.Kustomization.Reads(r.Tree.IsChanged) || is.Kustomization != was.Kustomization || !is.Variables.Equal(was.Variables)
 }
 
@@ -129,7 +134,7 @@ func (r *Rendering) others(c *Cluster, kind manifest.Kind) []*manifest.Object {
 	})
 	holders := r.holders.Get(kind, func() []*Cluster {
 		return slices.DeleteFunc(slices.Clone(r.found), func(c *Cluster) bool {
-			return !slices.ContainsFunc(c.Releases, func(rel *Release) bool { return rel.Recipe.Kustomization.Holds(rule.Kinds{kind}) })
+			return !slices.ContainsFunc(c.Releases, func(rel *Release) bool { return r.holds(rel, kind) })
 		})
 	})
 	borrows := c.Name == "" || c.Index().Own(kind) == nil
@@ -187,4 +192,13 @@ func (r *Rendering) Applies(clusters []*Cluster) func(file string, line int) boo
 			return first <= line && line <= last && r.Matched(u.rel.Recipe.Kustomization, u.rel.Recipe.Side)[u.patch.Object]
 		})
 	}
+}
+
+// holds reports whether a release may have objects of a kind. It renders only a chart.
+func (r *Rendering) holds(rel *Release, kind manifest.Kind) bool {
+	if rel.Recipe.Chart == nil || !r.IsAskedAbout(rel) {
+		return rel.Recipe.Kustomization.Holds(rule.Kinds{kind})
+	}
+	r.Render(&rel.Release)
+	return slices.ContainsFunc(rel.Objects, func(o *manifest.Object) bool { return o.Kind == kind })
 }

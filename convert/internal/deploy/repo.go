@@ -8,8 +8,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/berth/berth/convert/chart"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/render"
+	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
 	"github.com/berth/berth/convert/internal/tree"
 )
@@ -23,8 +25,12 @@ type Options struct {
 	Declared []Declared
 	// Only names the clusters that count. With none, all do.
 	Only []string
+	// OnlyLooks promises that no fix is written, so the charts of the other clusters need not be followed.
+	OnlyLooks bool
 	// Whole is as for a render.Renderer.
 	Whole bool
+	// Helm may be nil.
+	Helm chart.Engine
 }
 
 // A Repo is the repository around the given files.
@@ -49,6 +55,7 @@ type Repo struct {
 	derived   map[derivedKey]*trace.Kustomization
 	ignores   map[string][]ignorePattern // by folder
 
+	served       rule.Memo[string, capabilities] // by cluster
 	looseConfigs func() map[trace.Key][]*manifest.Object
 }
 
@@ -56,11 +63,12 @@ type Repo struct {
 // clusters, and the patches as such. An error means that the options are wrong.
 func Read(files []*manifest.File, options Options) (*Repo, error) {
 	r := &Repo{
-		Renderer: &render.Renderer{Graph: trace.Read(tree.New(files, options.Disk, options.Roots)), Whole: options.Whole},
+		Renderer: &render.Renderer{Graph: trace.Read(tree.New(files, options.Disk, options.Roots)), Whole: options.Whole, Helm: options.Helm},
 		options:  options, files: files, Followed: map[*manifest.Object]bool{}, holding: map[string]bool{},
 		artifacts: map[string][]artifactCopy{}, entries: map[entryKey]*trace.Entry{},
 		derived: map[derivedKey]*trace.Kustomization{}, ignores: map[string][]ignorePattern{},
 	}
+	r.ChartAt = r.kustomizeChart
 	r.looseConfigs = sync.OnceValue(r.findLooseConfigs)
 	r.Given = slices.DeleteFunc(slices.Clone(r.All), func(k *trace.Kustomization) bool { return !k.Reads(r.IsGiven) })
 	r.Open(r.Given...)

@@ -43,6 +43,8 @@ type Object struct {
 	// Partial marks a wrapped object that is merged into another, so that an
 	// absent field may be set elsewhere.
 	Partial bool
+	// Charted are its parts that hold the values of a chart which was rendered.
+	Charted []Charted
 
 	doc     *document
 	path    Path // from the document's root

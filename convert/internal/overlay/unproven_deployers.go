@@ -19,7 +19,7 @@ func (r *Repo) deployerDoubts() (doubts []doubt) {
 		d, k := rel.Deployer, rel.Recipe.Kustomization
 		key := [2]string{rel.Name, d.Path() + string(d.Options.JSON())}
 		switch {
-		case isIgnored(rel) || seen[key]:
+		case isIgnored(rel) || seen[key] || rel.InstallsChart() || d.HasFilledPatches():
 		case k == nil:
 			doubts = append(doubts, r.doubtsOf(d.Source, d.Entries, d.Options, d.Path(), fmt.Sprintf("%s %s", d.Source, d.Obstacle))...)
 		default:

@@ -25,6 +25,8 @@ type Request struct {
 	Patches []types.Patch
 	// EditedInputs has generators read their files with the edits, whatever the side.
 	EditedInputs bool
+
+	hasCharts bool // so its folder does not tell what it builds
 }
 
 // A Build is what kustomize makes, before a deployer fills anything in. It is shared, and never changed.
@@ -40,6 +42,7 @@ type buildKey struct {
 	dir, top                      string
 	side                          trace.Side
 	asWritten, editedInputs, bare bool
+	withCharts                    *trace.Kustomization
 }
 
 var errExplodes = errors.New("it includes the same kustomizations over and over, which multiplies its size")
@@ -71,7 +74,10 @@ func (r *Renderer) build(req Request, bare bool) *Build {
 	if top.err != nil {
 		return &Build{Err: top.err}
 	}
-	key := buildKey{req.Kustomization.Dir, string(top.text), req.Side, req.AsWritten, req.EditedInputs, bare}
+	key := buildKey{req.Kustomization.Dir, string(top.text), req.Side, req.AsWritten, req.EditedInputs, bare, nil}
+	if req.hasCharts {
+		key.withCharts = req.Kustomization
+	}
 	return r.builds.Get(key, func() *Build {
 		if req.AsWritten {
 			return b.asWritten()

@@ -21,6 +21,25 @@ func (r *Renderer) Locate(rel *Release, o *manifest.Object, at, value manifest.P
 		}
 		o, at = o.Wrapper, o.PathInWrapper().Key(at...)
 	}
+	place := r.locateBuilt(rel, o, at, value, true)
+	out := rel.origins[o].unpatched(place)
+	if out == nil {
+		return place
+	}
+	if value != nil {
+		at = value
+	}
+	at, fields := fieldsOf(o.Root, at)
+	for _, f := range slices.Backward(fields) {
+		if place := r.locateBuilt(rel, o, f.at, nil, true); rel.origins[o].unpatched(place) == nil {
+			return place
+		}
+	}
+	return r.locateOutput(out, at, fields...)
+}
+
+// locateBuilt is Locate for all that is not a chart. With toVariables it goes on from a text to a variable in it.
+func (r *Renderer) locateBuilt(rel *Release, o *manifest.Object, at, value manifest.Path, toVariables bool) Place {
 	origin := rel.origins[o]
 	if origin.Source == nil {
 		return r.locateGenerated(rel, o, at)
@@ -50,7 +69,7 @@ func (r *Renderer) Locate(rel *Release, o *manifest.Object, at, value manifest.P
 	}
 	for _, field := range fields {
 		written, rendered := res.State.Get(field...), o.Get(field)
-		if !rendered.IsScalar() || rendered.Equal(written) {
+		if !toVariables || !rendered.IsScalar() || rendered.Equal(written) {
 			continue
 		}
 		variable, isSet := rel.Recipe.Variables.locate(written.Text())
@@ -71,7 +90,7 @@ func (r *Renderer) Locate(rel *Release, o *manifest.Object, at, value manifest.P
 // of the kustomizations, outermost first. It takes only a line that holds it.
 func (r *Renderer) findSetter(rel *Release, o *manifest.Object, field manifest.Path) (Place, bool) {
 	text, key := o.Get(field).Text(), field[len(field)-1]
-	for _, k := range rel.Recipe.Kustomization.Parts() {
+	for _, k := range rel.built.Parts() {
 		configs := []*manifest.Object{k.Object}
 		for _, name := range slices.Concat(k.Plugins, k.Inputs) {
 			if f := r.Manifest(name); f != nil && manifest.IsDataEnding(path.Ext(name)) {
@@ -102,11 +121,11 @@ func (r *Renderer) findSetter(rel *Release, o *manifest.Object, field manifest.P
 func (r *Renderer) locateSource(rel *Release, source *manifest.Node, target *manifest.Object, text string) (Place, bool) {
 	at := manifest.Path(utils.SmarterPathSplitter(trace.Field(source, "fieldPath").Text(), "."))
 	kind, name := trace.Field(source, "kind").Text(), trace.Field(source, "name").Text()
-	for _, res := range (trace.Tracer{Graph: r.Graph, Side: rel.Recipe.Side, NamesOnly: true}).Trace(rel.Recipe.Kustomization) {
+	for _, res := range (trace.Tracer{Graph: r.Graph, Side: rel.Recipe.Side, NamesOnly: true}).Trace(rel.built) {
 		if res.Source.Kind.Name != kind || name != "" && res.Source.Name != name || res.Source == rel.Source(target) {
 			continue
 		}
-		patched := r.trace(rel.Recipe.Kustomization, rel.Recipe.Side, Origin{Source: res.Source})
+		patched := r.trace(rel.built, rel.Recipe.Side, Origin{Source: res.Source})
 		if patched.State.Get(at...).Text() != text {
 			continue
 		}
@@ -121,13 +140,13 @@ func (r *Renderer) locateSource(rel *Release, source *manifest.Node, target *man
 	if len(at) != 2 || kind != "ConfigMap" {
 		return Place{}, false
 	}
-	return r.locateData(rel.Recipe.Kustomization, kind, name, at[1], text)
+	return r.locateData(rel.built, kind, name, at[1], text)
 }
 
 func (r *Renderer) locateGenerated(rel *Release, o *manifest.Object, at manifest.Path) Place {
 	origin := rel.origins[o]
 	if origin.in != nil && len(at) == 2 && at[0] == "data" {
-		if place, ok := r.locateData(rel.Recipe.Kustomization, o.Kind.Name, origin.generator.Name(), at[1], o.Get(at).Text()); ok {
+		if place, ok := r.locateData(rel.built, o.Kind.Name, origin.generator.Name(), at[1], o.Get(at).Text()); ok {
 			return place
 		}
 	}

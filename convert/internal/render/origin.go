@@ -17,12 +17,15 @@ type Origin struct {
 	// nth counts the times that the build has included Source before.
 	nth int
 
+	output    *output // if a chart made it; Source is then in a generated file, or nil
 	generator trace.Generator
 	in        *trace.Kustomization // that has the generator
 }
 
 func (o Origin) place(fallback Place) Place {
 	switch {
+	case o.output != nil:
+		return o.output.placeIn(o.output.file, 0)
 	case o.Source != nil:
 		return Place{File: o.Source.File, Line: o.Source.Line(nil)}
 	case o.in != nil:
@@ -32,7 +35,7 @@ func (o Origin) place(fallback Place) Place {
 }
 
 func (o Origin) value(side trace.Side) *manifest.Node {
-	if o.Source == nil {
+	if o.Source == nil || o.output != nil {
 		return nil
 	}
 	return side.Of(o.Source)
@@ -123,5 +126,5 @@ func (r *Renderer) Trace(rel *Release, o *manifest.Object) *trace.Resource {
 	if origin.Source == nil {
 		return nil
 	}
-	return r.trace(rel.Recipe.Kustomization, rel.Recipe.Side, origin)
+	return r.trace(rel.built, rel.Recipe.Side, origin)
 }

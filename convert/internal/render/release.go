@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/berth/berth/convert/chart"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
@@ -21,19 +22,31 @@ type Renderer struct {
 	// Whole has kustomize read the schemas of CRDs too. They are otherwise set
 	// aside, and put back as berth reads them.
 	Whole bool
+	// Helm may be nil. ChartAt returns the chart of the item of helmCharts at a path of k.
+	Helm    chart.Engine
+	ChartAt func(rel *Release, k *trace.Kustomization, at manifest.Path) *Chart
 
 	builds   rule.Memo[buildKey, *Build]
 	configs  rule.Memo[configKey, config]
 	stripped rule.Memo[*manifest.File, stripped]
 	origins  rule.Memo[originsKey, []Origin]
 	traced   rule.Memo[tracedKey, []*trace.Resource]
+
+	inflations rule.Memo[*Chart, *Inflation]
+	sources    rule.Memo[sourceKey, *chart.Source]
+	documents  rule.Memo[string, parsed]
+	templates  rule.Memo[string, *manifest.File]
+	outputs    sync.Map // an object of a generated file -> *output
 }
 
 // A Recipe is all that decides a rendering.
 type Recipe struct {
-	// Kustomization is nil if berth cannot render the release. It must be open.
+	// With neither of these, berth cannot render the release. A kustomization must be open.
 	Kustomization *trace.Kustomization
-	Side          trace.Side
+	Chart         *Chart
+	// Cluster names the one whose version the helmCharts of a kustomization see.
+	Cluster string
+	Side    trace.Side
 	// AsWritten means that the files are applied without kustomize.
 	AsWritten bool
 	// Patches are those of the Kustomization's Overlay, as its deployer has them.
@@ -56,6 +69,8 @@ type Place struct {
 	Line int
 	// Unless says what, of that which berth cannot read, may set the value after all.
 	Unless string
+	// Note names the value, if it is one that the line does not show.
+	Note string
 }
 
 // A Gap is an input that berth lacks: a remote base, a plugin, a failed build. It is always counted.
@@ -76,29 +91,41 @@ type Release struct {
 	Recipe   Recipe
 	// Given means that all its objects are asked about, wherever their sources lie.
 	Given bool
+	// Doubt names what could correct any of its errors, besides its own gaps.
+	Doubt string
 
 	// Render sets these. The objects are never changed.
 	Objects []*manifest.Object
 	Gaps    []Gap
+	Charts  []*Inflation
 	// Failed means that it has no objects because they could not be rendered.
 	Failed bool
 
 	once    sync.Once
+	built   *trace.Kustomization // that of the recipe, with the output of its charts
 	origins map[*manifest.Object]Origin
 }
 
 // Render fills in the objects and gaps of a release, once.
 func (r *Renderer) Render(rel *Release) {
 	rel.once.Do(func() {
-		if rel.Failed = rel.Recipe.Kustomization == nil; !rel.Failed {
+		if rel.Failed = rel.Recipe.Kustomization == nil && rel.Recipe.Chart == nil; !rel.Failed {
 			r.render(rel)
 		}
 	})
 }
 
-func (r *Renderer) render(rel *Release) {
-	k := rel.Recipe.Kustomization
-	build := r.Build(rel.Recipe.Request())
+// buildRelease returns the objects of a release before its deployer finishes them, and where each comes from.
+func (r *Renderer) buildRelease(rel *Release) (values []*manifest.Node, origins []Origin) {
+	if rel.built = r.inflate(rel); rel.built == nil {
+		for _, out := range rel.Charts[0].outputs {
+			values, origins = append(values, out.value), append(origins, Origin{output: out})
+		}
+		return values, origins
+	}
+	k, request := rel.built, rel.Recipe.Request()
+	request.Kustomization, request.hasCharts = k, k != rel.Recipe.Kustomization
+	build := r.Build(request)
 	rel.Gaps = append(rel.Gaps, omissions(k)...)
 	switch {
 	case build.Err != nil && k.IsPartial():
@@ -112,14 +139,25 @@ func (r *Renderer) render(rel *Release) {
 		rel.Gaps = append(rel.Gaps, Gap{At: rel.Declared, Reason: "the replacements, vars, replicas and generators of " + rel.Name + " need a part that is left out", Alters: true})
 	}
 
+	origins = slices.Clone(r.originsOf(k, rel.Recipe.Side, build))
+	for i := range origins {
+		if out, ok := r.outputs.Load(origins[i].Source); ok {
+			origins[i].output, origins[i].Given = out.(*output), k.Reads(r.IsGiven)
+		}
+	}
+	return build.Objects, origins
+}
+
+func (r *Renderer) render(rel *Release) {
+	values, origins := r.buildRelease(rel)
 	type fileKey struct {
 		source *manifest.File
 		role   manifest.Role
 	}
 	files := map[fileKey]*manifest.File{}
-	rel.origins = make(map[*manifest.Object]Origin, len(build.Objects))
-	for i, origin := range r.originsOf(k, rel.Recipe.Side, build) {
-		value, err := rel.Recipe.Finish(build.Objects[i])
+	rel.origins = make(map[*manifest.Object]Origin, len(values))
+	for i, origin := range origins {
+		value, err := rel.Recipe.Finish(values[i])
 		if err != nil {
 			rel.Gaps = append(rel.Gaps, Gap{
 				At: origin.place(rel.Declared), Reason: fmt.Sprintf("%s cannot fill in the variables of this object: %v", rel.Name, err),
@@ -143,6 +181,9 @@ func (r *Renderer) render(rel *Release) {
 func omissions(k *trace.Kustomization) (gaps []Gap) {
 	for _, part := range k.Parts() {
 		for _, o := range part.LeftOut {
+			if o.IsChart { // it has a gap of its own
+				continue
+			}
 			gap := Gap{At: Place{File: part.Object.File, Line: part.Object.Line(o.At)}, Reason: "the build leaves out " + o.What, Alters: o.Alters}
 			if o.Broken {
 				gap.Advice = "kustomize fails on it; correct the reference, or add what it names"
@@ -172,6 +213,9 @@ func (r Recipe) Finish(n *manifest.Node) (*manifest.Node, error) {
 // Source returns the object of a file that o, or an object that it wraps, was rendered from. It is nil if there is none.
 func (rel *Release) Source(o *manifest.Object) *manifest.Object {
 	source := rel.origins[o.Outermost()].Source
+	if rel.origins[o.Outermost()].output != nil {
+		return nil
+	}
 	if source == nil || o.Wrapper == nil {
 		return source
 	}
@@ -220,5 +264,5 @@ func (rel *Release) Unless() string {
 			return fmt.Sprintf("what berth leaves out at %s:%d", cmp.Or(gap.At.File, rel.Declared.File).Name, gap.At.Line)
 		}
 	}
-	return ""
+	return rel.Doubt
 }

@@ -10,6 +10,8 @@ type Coverage struct {
 	// most templates share one list.
 	Template string
 	Against  *[]Candidate
+	// ByShape means that it is no pod template, but a selector that looks like that of one.
+	ByShape bool
 	// Reason is set for a place that was not judged. With neither, the place is a
 	// value that was read.
 	Reason string

@@ -59,6 +59,8 @@ type Finding struct {
 	// Value leads to the one value at fault, where At is a map or list of which
 	// several files may each have written a part.
 	Value manifest.Path
+	// Inner leads to that value inside the YAML text at At.
+	Inner manifest.Path
 	// File and Line place a finding that has no Object. Line also overrides
 	// the line of At.
 	File *manifest.File

@@ -101,7 +101,11 @@ func (g *Graph) readReferences(k *Kustomization) {
 	}
 	for _, key := range []string{"helmCharts", "helmChartInflationGenerator"} {
 		for i, chart := range Field(root, key).Items() {
-			k.omit(Omission{At: PathIgnoringCase(root, key).Index(i), What: "the Helm chart " + Field(chart, "name").Text() + Field(chart, "chartName").Text()})
+			name := Field(chart, "name").Text() + Field(chart, "chartName").Text()
+			k.omit(Omission{At: PathIgnoringCase(root, key).Index(i), What: "the Helm chart " + name, IsChart: key == "helmCharts"})
+			for _, ref := range append(Field(chart, "additionalValuesFiles").Texts(), Field(chart, "valuesFile").Text()) {
+				k.Inputs = append(k.Inputs, g.LocalFile(k, ref))
+			}
 		}
 	}
 	for _, key := range []string{"generators", "transformers"} {

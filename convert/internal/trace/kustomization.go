@@ -63,6 +63,8 @@ type Omission struct {
 	Alters bool
 	// Broken means that kustomize would fail on it too.
 	Broken bool
+	// IsChart marks an item of helmCharts, which WithCharts can put back.
+	IsChart bool
 }
 
 // Skipped is a patch that no build of berth's applies.
@@ -73,8 +75,12 @@ type Skipped struct {
 
 func newKustomization(dir, name string, o *manifest.Object) *Kustomization {
 	k := &Kustomization{Dir: dir, Name: name, Object: o}
-	k.parts, k.inclusions = sync.OnceValue(k.findParts), sync.OnceValue(k.countInclusions)
+	k.memoize()
 	return k
+}
+
+func (k *Kustomization) memoize() {
+	k.parts, k.inclusions = sync.OnceValue(k.findParts), sync.OnceValue(k.countInclusions)
 }
 
 // Derive returns what a deployer makes of dir. Without a kustomization there, it has the given resources.

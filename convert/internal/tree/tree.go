@@ -30,6 +30,8 @@ type Tree struct {
 
 	mutex   sync.Mutex
 	outside map[string]*manifest.File
+
+	generated sync.Map // by path
 }
 
 type fileType struct {
@@ -127,6 +129,9 @@ func (t *Tree) Join(dir, ref string) string {
 }
 
 func (t *Tree) typeOf(name string) fileType {
+	if _, ok := t.generated.Load(name); ok {
+		return fileType{isFile: true}
+	}
 	if t.given[name] != nil || t.folders[name] || t.fs == nil {
 		return fileType{isFile: t.given[name] != nil, isDir: t.folders[name]}
 	}
@@ -182,6 +187,9 @@ func (t *Tree) Bytes(name string) ([]byte, error) {
 func (t *Tree) File(name string) *manifest.File {
 	if f := t.given[name]; f != nil {
 		return f
+	}
+	if f, ok := t.generated.Load(name); ok {
+		return f.(*manifest.File)
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

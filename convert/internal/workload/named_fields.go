@@ -47,6 +47,12 @@ func namesClass(at manifest.Path) bool {
 	return key == BetaClassAnnotation || !strings.Contains(key, "/") && (endsIn(key, "storageClass") || endsIn(key, "storageClassName"))
 }
 
+// ValuesKinds are those that hold the values of a chart.
+var ValuesKinds = []manifest.Kind{
+	{Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}, {Group: "argoproj.io", Name: "Application"}, {Group: "argoproj.io", Name: "ApplicationSet"},
+	{Group: "helm.cattle.io", Name: "HelmChart"}, {Group: "helm.cattle.io", Name: "HelmChartConfig"},
+}
+
 // valuesKey matches the keys under which Argo CD, Flux's ConfigMaps and k3s keep a chart's values as text.
 var valuesKey = regexp.MustCompile(`^(values|valuesContent|.*values.*\.ya?ml)$`)
 

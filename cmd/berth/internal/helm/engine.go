@@ -63,7 +63,7 @@ func (e *Engine) Render(request chart.Request) *chart.Result {
 			problems = append(problems, n.problem)
 		}
 	}
-	result.Problems = append(problems, result.Problems...)
+	result.Folders, result.Problems = s.folders, append(problems, result.Problems...)
 	return &result
 }
 
@@ -88,7 +88,7 @@ func (e *Engine) run(t task, b *bundle) (o outcome) {
 	default:
 		reason = "Helm's engine did not finish: " + err.Error()
 	}
-	return outcome{Result: chart.Result{Problems: []chart.Problem{{Reason: reason}}}}
+	return outcome{Result: chart.Result{Problems: []chart.Problem{{Reason: reason, Broken: true}}}}
 }
 
 func once[V any](known *sync.Map, key any, compute func() V) V {

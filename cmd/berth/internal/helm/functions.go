@@ -8,10 +8,9 @@ import (
 	"strings"
 	"text/template"
 	"time"
-)
 
-// missingValue stands for a required value. The rules take it for a variable, whose value they cannot know.
-const missingValue = "${REQUIRED}"
+	"github.com/berth/berth/convert/chart"
+)
 
 // functions take the place of those of Helm that ask a cluster, stop at a
 // private value, or give another result each time.
@@ -30,7 +29,7 @@ func (r *rendering) functions() template.FuncMap {
 		case value != nil && value != "":
 			return value, nil
 		case r.lenient:
-			return missingValue, nil
+			return chart.Required, nil
 		}
 		r.lacksValue = true
 		return value, errors.New(message)

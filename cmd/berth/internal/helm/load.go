@@ -70,7 +70,7 @@ var (
 
 // loadProblem leaves out the parser's words, which may quote a value.
 func loadProblem(dir string, err error) chart.Problem {
-	p := chart.Problem{Reason: "Helm cannot load the chart"}
+	p := chart.Problem{Reason: "Helm cannot load the chart", Broken: true}
 	if m := unloadable.FindStringSubmatch(err.Error()); m != nil {
 		p.Reason += ": its " + m[1] + " is malformed"
 		if dir != "" {

@@ -162,7 +162,7 @@ func (r *rendering) execute(c *helmchart.Chart, top common.Values, values map[st
 			return texts
 		}
 		f := describe(err, files)
-		r.report(chart.Problem{File: r.paths[files[f.template]], Line: f.line, Reason: f.reason})
+		r.report(chart.Problem{File: r.paths[files[f.template]], Line: f.line, Reason: f.reason, Broken: f.isSyntax})
 		switch {
 		case f.template == "":
 			return map[string]string{}

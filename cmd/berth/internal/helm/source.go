@@ -38,6 +38,7 @@ type source struct {
 	digest   digest
 	problems []chart.Problem
 	needs    []need
+	folders  []string
 }
 
 // A need is a chart that had to be looked for: the source itself, or a dependency.
@@ -118,7 +119,7 @@ func (e *Engine) addDependencies(s *source, r *reader) {
 		)
 		if dir, isLocal := strings.CutPrefix(d.Repository, "file://"); isLocal || d.Repository == "" {
 			if dir = path.Join(top.Dir, dir); isLocal && dir != top.Dir && r.exists(path.Join(dir, "Chart.yaml")) {
-				sub = r.chart(dir)
+				sub, s.folders = r.chart(dir), append(s.folders, dir)
 			} else {
 				n.problem.Reason = fmt.Sprintf("the dependency %s is not in the repository", d.Name)
 			}
@@ -132,6 +133,7 @@ func (e *Engine) addDependencies(s *source, r *reader) {
 			sub, n = e.fetch(remote, "the dependency")
 		}
 		n.name, n.problem.File = cmp.Or(d.Alias, d.Name), path.Join(top.Dir, "Chart.yaml")
+		n.problem.Dependency, n.problem.Imported = n.name, len(d.ImportValues) > 0
 		s.needs = append(s.needs, n)
 		if sub != nil {
 			top.Subcharts, vendored = append(top.Subcharts, sub), append(vendored, sub.metadata())

@@ -15,6 +15,9 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 		noun = "changed " + noun
 	}
 	text := "judged " + Count(s.Judged, noun, noun+"s")
+	if s.Selectors > 0 {
+		text += " and " + Count(s.Selectors, "selector", "selectors") + " by shape"
+	}
 	if s.Clusters > 1 {
 		text += " in " + Count(s.Clusters, "cluster", "clusters")
 	}

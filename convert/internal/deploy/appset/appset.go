@@ -19,8 +19,8 @@ import (
 type World struct {
 	// Secrets are those in the ApplicationSet's cluster. Some describe clusters.
 	Secrets []*manifest.Object
-	// Repository returns the files of a git repository, or nil if it is not at hand.
-	Repository func(url string) fs.FS
+	// Repository returns the files of the git repository that a pattern is for, or nil if that is not at hand.
+	Repository func(pattern string) fs.FS
 }
 
 // An Origin is where a value is written: at Path in an Object, or in a File of the repository.

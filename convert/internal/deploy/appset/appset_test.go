@@ -38,8 +38,8 @@ func objects(text string) []*manifest.Object {
 // expand gives the set a template whose name is the given one.
 func expand(name, spec string) ([]*Application, []Problem) {
 	set := objects("apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec: {template: {metadata: {name: '" + name + "'}}, " + spec + "}")[0]
-	return Expand(set, World{Secrets: objects(secrets), Repository: func(url string) fs.FS {
-		if url != "" {
+	return Expand(set, World{Secrets: objects(secrets), Repository: func(pattern string) fs.FS {
+		if !strings.HasPrefix(pattern, "apps/") {
 			return nil
 		}
 		return repository
@@ -70,7 +70,7 @@ func TestGenerators(t *testing.T) {
 		{`{{slugify 9 "Feat/one two"}}`, one, "feat-one"},
 
 		{"x", "generators: [{pullRequest: {github: {}}}]", "the pullRequest generator asks a service"},
-		{"x", "generators: [{git: {repoURL: other}}]", "the git generator reads another repository"},
+		{"x", "generators: [{git: {files: [{path: other/a.yaml}]}}]", "the git generator reads another repository"},
 		{"x", "generators: [{matrix: {generators: [{list: {elements: [{a: p}]}}, {list: {elements: [{a: q}]}}]}}]", "both generators of the matrix set a"},
 		{"{{.b}}", one + ", goTemplateOptions: [missingkey=error]", `a Go template fails: map has no entry for key "b"`},
 		{`{{env "HOME"}}`, one, `a Go template fails: function "env" not defined`},

@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +17,7 @@ import (
 )
 
 func (s *set) git(generator *manifest.Node, at manifest.Path) (rows []row, err error) {
-	repository := s.Repository(generator.Get("repoURL").Text())
+	repository := s.Repository(cmp.Or(generator.Get("directories", "[0]", "path").Text(), generator.Get("files", "[0]", "path").Text()))
 	if repository == nil {
 		return nil, errors.New("the git generator reads another repository")
 	}

@@ -23,7 +23,7 @@ func (d document) finding(at manifest.Path) rule.Finding {
 	if d.text == nil {
 		return rule.Finding{Object: d.owner, At: at}
 	}
-	f := rule.Finding{Object: d.owner, At: d.text}
+	f := rule.Finding{Object: d.owner, At: d.text, Inner: at}
 	if text := d.owner.Get(d.text); text.IsLiteral() {
 		f.Line = text.Line() + d.Line(at)
 	}
@@ -38,6 +38,7 @@ func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 	if makesPods {
 		strays = workload.Strays(c.Index, o)
 	}
+	found = unseen(found, o.IsCharted)
 	isAccountedFor := func(p workload.Place) bool {
 		if slices.ContainsFunc(strays, func(s workload.Stray) bool { return p.At.Under(s.At) }) {
 			return true // it places nothing
@@ -61,6 +62,53 @@ func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 	}
 }
 
+// unseen leaves out the values of charts that were rendered. It keeps the texts that may hold others.
+func unseen(found workload.Sightings, isCharted func(manifest.Path) bool) workload.Sightings {
+	return workload.Sightings{
+		Rules:    slices.DeleteFunc(slices.Clone(found.Rules), isCharted),
+		Places:   slices.DeleteFunc(slices.Clone(found.Places), func(p workload.Place) bool { return isCharted(p.At) }),
+		Unshaped: slices.DeleteFunc(slices.Clone(found.Unshaped), isCharted),
+		Texts:    slices.DeleteFunc(slices.Clone(found.Texts), func(at manifest.Path) bool { return isCharted(at) && !workload.HoldsValues(at) }),
+	}
+}
+
+// checkClassNames holds the classes that a chart's values name against those of the cluster.
+func (c checker) checkClassNames(d document) {
+	for _, at := range workload.ClassNames(d.Object) {
+		claim := workload.ClassAt(d.Object, "", at)
+		claim.Object = d.owner
+		// Many charts take "-" for no class.
+		if d.owner.IsCharted(d.text.Key(at...)) || claim.Class == "-" || !d.Get(at).IsString() || isSwitchedOff(d.Object, at) || !c.BindTemplate(claim).Classless {
+			continue
+		}
+		f := d.finding(at)
+		f.Severity, f.Message = rule.Warning, "the cluster has no StorageClass "+claim.Class
+		f.Advice = uncertain(nameAnother(claim.Class, c.ExportedClasses(d.owner)), "berth knows the field by its name alone")
+		c.pass.Report(f)
+	}
+}
+
+// checkClassesInValues is for the values whose chart is absent: in a file, in a deployer, or in one of its strings.
+func (s *clusterState) checkClassesInValues(p *rule.Pass) {
+	if !p.Has(rule.StorageClass) {
+		return
+	}
+	c := checker{clusterState: s, pass: p}
+	for _, o := range slices.Concat(p.Objects(workload.ValuesKinds...), p.Values()) {
+		if !p.IsSubject(o) {
+			continue
+		}
+		c.checkClassNames(document{Object: o, owner: o})
+		for _, at := range o.Root.Values(nil) {
+			if len(at) > 0 && o.Get(at).IsString() && workload.HoldsValues(at) {
+				if values := workload.ParseValues(o, at); values != nil {
+					c.checkClassNames(document{values, o, at})
+				}
+			}
+		}
+	}
+}
+
 func whyUnshaped(n *manifest.Node) string {
 	if workload.IsPlaceholder(n.Text()) {
 		return hasPlaceholder
@@ -77,10 +125,11 @@ func (c checker) checkValuesText(o *manifest.Object, at manifest.Path) bool {
 	if d.Object == nil {
 		return false
 	}
-	found := workload.Search(d.Object)
+	all := workload.Search(d.Object)
+	found := unseen(all, func(inner manifest.Path) bool { return o.IsCharted(at.Key(inner...)) })
 	c.checkAffinities(d, found.Rules)
 	c.checkPlaces(d, found.Places)
-	return len(found.Places) > 0 && len(found.Unshaped)+len(found.Texts) == 0
+	return len(all.Places)+len(o.Charted) > 0 && len(found.Unshaped)+len(found.Texts) == 0
 }
 
 // checkAffinities warns of those that no pod can have as they are written. Whatever reads them may reshape them.
@@ -118,7 +167,7 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 		c.pass.Cover(where, rule.Coverage{Reason: reason})
 		return
 	}
-	c.judged(where, d.text.String()+" "+p.NodeAffinity[0].At.String(), f)
+	c.judged(where, rule.Coverage{Template: d.text.String() + " " + p.NodeAffinity[0].At.String(), ByShape: true}, f)
 	if !f.Unschedulable {
 		return
 	}
@@ -127,6 +176,8 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 	if culprit := diagnosis.Culprit.Source(); culprit.Object == d.Object {
 		if finding = d.finding(culprit.At); d.text == nil {
 			finding.Value = f.Unmet(diagnosis.Culprit)
+		} else if unmet := f.Unmet(diagnosis.Culprit); unmet != nil {
+			finding.Inner = unmet
 		}
 	}
 	finding.Severity = rule.Warning

@@ -20,8 +20,7 @@ func (c checker) notJudged(o *manifest.Object, at manifest.Path, reason string) 
 	c.pass.Cover(rule.Finding{Object: o, At: at}, rule.Coverage{Reason: reason})
 }
 
-func (c checker) judged(where rule.Finding, template string, f *schedule.Fit) {
-	coverage := rule.Coverage{Template: template}
+func (c checker) judged(where rule.Finding, coverage rule.Coverage, f *schedule.Fit) {
 	if candidates := c.Candidates(f.Object); candidates != nil {
 		coverage.Against = c.against.Get(candidates, func() *[]rule.Candidate {
 			c.checkMixed(candidates)
@@ -52,7 +51,7 @@ func (c checker) coverPods(f *schedule.Fit) {
 		}
 		return
 	}
-	c.judged(rule.Finding{Object: f.Object, At: f.At}, f.At.String()+" "+f.Who, f)
+	c.judged(rule.Finding{Object: f.Object, At: f.At}, rule.Coverage{Template: f.At.String() + " " + f.Who}, f)
 	for _, a := range f.NodeAffinity {
 		if a.Unknown && c.pass.IsSubject(a.Object) {
 			c.notJudged(a.Object, a.At, hasPlaceholder)

@@ -35,6 +35,8 @@ type clusterState struct {
 	users func() map[*manifest.Object][]*manifest.Object
 	// pending returns the unschedulable Pods that each object is, or controls.
 	pending func() map[*manifest.Object][]*manifest.Object
+	// exportedIn returns the namespaces in which the exports have a claim of each name.
+	exportedIn func() map[string][]string
 	// invalid says why the API server refuses a requirement, or is empty.
 	invalid rule.Memo[string, string]
 	read    fieldsRead
@@ -45,6 +47,7 @@ func newClusterState(index *rule.Index, readers workload.Readers) *clusterState 
 	s := &clusterState{Scheduler: schedule.Of(index, readers)}
 	s.read.paths, s.read.makesPods = map[*manifest.Object][]manifest.Path{}, map[*manifest.Object]bool{}
 	s.users, s.pending = sync.OnceValue(s.findUsers), sync.OnceValue(s.findPending)
+	s.exportedIn = sync.OnceValue(s.findExportedClaims)
 	return s
 }
 
@@ -96,6 +99,7 @@ func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 		s.Release(o)
 	})
 	s.checkTheRest(p)
+	s.checkClassesInValues(p)
 }
 
 // checkPods judges the fits of one set.
@@ -106,6 +110,7 @@ func (c checker) checkPods(fits []*schedule.Fit) {
 	if fits[0].Idle {
 		return
 	}
+	c.checkOtherNamespaces(fits[0])
 	crowded := []bool{c.checkRoom(fits), c.checkNeighbours(fits[0]), c.checkDaemons(fits[0])}
 	c.checkMounts(fits)
 	c.checkOutlived(fits[0])

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/helm"
+	"github.com/berth/berth/cmd/berth/internal/report"
+	"github.com/berth/berth/convert"
+	"github.com/berth/berth/convert/chart"
+)
+
+func chartsCommand() *cli.Command {
+	pull := &cli.BoolFlag{Name: "pull", Usage: `have "helm pull" put the missing ones in berth's cache`, DisableDefaultText: true}
+	return &cli.Command{
+		Name:      "charts",
+		Usage:     "list the remote Helm charts that are deployed, and get the missing ones",
+		ArgsUsage: "PATH...",
+		Description: "Only --pull opens a connection. It exits 1 if a chart cannot be pulled.\n\n" +
+			"Examples:\n" +
+			"  berth charts .\n" +
+			"  berth charts --pull --cluster prod .",
+		Flags:  append([]cli.Flag{pull}, lookFlags()...),
+		Action: listCharts,
+	}
+}
+
+func listCharts(c *cli.Context) error {
+	j, err := newJob(c, c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	defer j.Close()
+	var outcome error
+	// A chart that has been pulled may deploy further ones.
+	for tried := map[chart.Remote]bool{}; ; {
+		charts, err := convert.Charts(j.Config, j.Input)
+		if j.Close(); err != nil {
+			return err
+		}
+		wanted := slices.DeleteFunc(slices.Clone(charts), func(c convert.RemoteChart) bool { return c.Found != "" || tried[c.Remote] })
+		if len(wanted) == 0 || !c.Bool("pull") {
+			if err := report.Charts(c.App.Writer, charts); err != nil {
+				return err
+			}
+			return outcome
+		}
+		for _, missing := range wanted {
+			tried[missing.Remote] = true
+			fmt.Fprintln(c.App.ErrWriter, "berth: pulling", report.Printable(missing.Remote.String()))
+			if err := j.store.Pull(missing.Remote); err != nil {
+				fmt.Fprintln(c.App.ErrWriter, "berth: cannot pull it:", report.Printable(err.Error()))
+				outcome = errFindings
+			}
+		}
+		j.engine = helm.NewEngine(j.store, helm.Limits) // the old one knows them as missing
+		j.Input.Helm = j.engine.Render
+	}
+}
+
+// aboutCharts ends the summary with the versions that were chosen, and the command that gets the missing charts.
+func (j *job) aboutCharts(charts []convert.RemoteChart) string {
+	missing := len(slices.DeleteFunc(slices.Clone(charts), func(c convert.RemoteChart) bool { return c.Found != "" || c.Repository == "" }))
+	if missing == 0 {
+		return report.Ranges(charts)
+	}
+	command := []string{"berth", "charts", "--pull"}
+	for _, name := range []string{"cluster", "charts", "exclude", "with"} {
+		for _, value := range j.c.StringSlice(name) {
+			command = append(command, "--"+name, value)
+		}
+	}
+	if config := j.c.String("config"); config != "" && !strings.HasSuffix(config, ".berth.yaml") {
+		command = append(command, "--config", config)
+	}
+	command = append(command, j.c.Args().Slice()...)
+	for i, word := range command {
+		if !plainWord.MatchString(word) {
+			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return fmt.Sprintf("%s; to get %s, run: %s", report.Ranges(charts), report.Count(missing, "missing chart", "missing charts"), report.Printable(strings.Join(command, " ")))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
