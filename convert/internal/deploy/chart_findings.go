@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"strings"
 	"cmp"
 	"fmt"
 	"slices"
@@ -11,7 +12,7 @@ import (
 // A chartFinding is one cause, with all the objects of charts that have it.
 type chartFinding struct {
 	release, template string // of the first
-	others            []string
+	others, fields    []string
 }
 
 // madeBy returns nil unless a chart made the object of a located finding.
@@ -27,6 +28,9 @@ func (r *Rendering) madeBy(c *Cluster, f rule.Finding) *chartFinding {
 
 // add has merged, the first finding with the cause, stand for f too.
 func (m *chartFinding) add(merged *rule.Finding, f rule.Finding) {
+	if field := lastStep(f); f.Message != merged.Message && !slices.Contains(m.fields, field) {
+		m.fields = append(m.fields, field)
+	}
 	if merged.Object == f.Object {
 		return
 	}
@@ -41,7 +45,11 @@ func (m *chartFinding) add(merged *rule.Finding, f rule.Finding) {
 
 func (m *chartFinding) word(f *rule.Finding) {
 	f.Message = fmt.Sprintf("in release %s, from %s: %s", m.release, m.template, f.Message)
-	if m.others != nil {
-		f.Message += "; the same goes for " + rule.List(m.others)
+	for _, names := range [][]string{m.fields, m.others} {
+		if names != nil {
+			f.Message += "; the same goes for " + rule.List(names)
+		}
 	}
 }
+
+func lastStep(f rule.Finding) string { return strings.Join(f.At[len(f.At.Parent()):], "") }

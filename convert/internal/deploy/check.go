@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"strings"
 	"cmp"
 	"fmt"
 	"slices"
@@ -54,7 +55,8 @@ func (r *Rendering) Check(clusters []*Cluster, run func(*rule.Index) []rule.Find
 			}
 			key, made := keyOf(f), r.madeBy(c, f)
 			if made != nil {
-				key.subject = "" // one value may place many workloads
+				// One line may place many workloads, or print many fields.
+				key.subject, key.text = "", strings.Replace(key.text, lastStep(f), "", 1)
 			}
 			at, seen := positions[key]
 			if !seen {

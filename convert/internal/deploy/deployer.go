@@ -40,7 +40,7 @@ const (
 
 var deployerKinds = []deployerKind{
 	{kind: fluxKustomization, tool: Flux, sources: fluxSources, destination: fluxDestination, prepare: prepareFlux},
-	{kind: helmRelease, tool: Flux, sources: oneSource, destination: fluxDestination, prepare: prepareHelmRelease, late: true, onlyCharts: true},
+	{kind: helmRelease, tool: Flux, sources: helmReleaseSources, destination: fluxDestination, prepare: prepareHelmRelease, late: true, onlyCharts: true},
 	{kind: application, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo},
 	{kind: applicationSet, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo, late: true},
 	{kind: k3sChart, tool: K3s, sources: oneSource, destination: ownCluster, prepare: prepareK3s, late: true, onlyCharts: true},

@@ -20,6 +20,14 @@ const fluxSourceGroup = "source.toolkit.fluxcd.io"
 
 var helmRelease = manifest.Kind{Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}
 
+// helmReleaseSources has none for a fragment, such as a patch that nothing lists.
+func helmReleaseSources(n *manifest.Node) []source {
+	if spec := n.Get("spec"); !spec.Get("chart", "spec", "chart").IsSet() && !spec.Get("chartRef").IsSet() {
+		return []source{}
+	}
+	return oneSource(n)
+}
+
 func oneSource(*manifest.Node) []source { return []source{{at: specPath}} }
 
 func prepareHelmRelease(d *discovery, rel *Release) (obstacle string) {

@@ -38,7 +38,7 @@ type deployer struct {
 }
 
 func lineageOf(rel *deploy.Release) (all []deployer) {
-	for remote := false; rel != nil && rel.Deployer != nil; rel = rel.Parent {
+	for remote := false; rel != nil && rel.Deployer != nil && (all == nil || !rel.Deployer.OnlyInstalls()); rel = rel.Parent {
 		d, o := rel.Deployer, rel.Deployer.Object
 		remote = remote || d.Remote
 		all = slices.Insert(all, 0, deployer{o.Kind, d.Tool, cmp.Or(o.Namespace, tools[d.Tool].namespace), o.Name, d.IsChanged(), remote})

@@ -62,7 +62,9 @@ func (e *Engine) read(from *chart.Source) *source {
 	default:
 		var n need
 		s.bundle, n = e.fetch(from.Remote, "the chart")
-		s.needs = []need{n}
+		if s.needs = []need{n}; s.bundle != nil && s.bundle.Archive == nil {
+			e.addDependencies(s, nil)
+		}
 	}
 	if s.bundle != nil {
 		hash := sha256.New()
@@ -95,6 +97,7 @@ func (e *Engine) fetch(remote chart.Remote, what string) (*bundle, need) {
 }
 
 // addDependencies does what "helm dependency build" would. Like it, it leaves those of subcharts alone.
+// r is nil for a folder of the store, whose dependencies are all looked for there.
 func (e *Engine) addDependencies(s *source, r *reader) {
 	top := s.bundle
 	var lock helmchart.Lock
@@ -117,7 +120,7 @@ func (e *Engine) addDependencies(s *source, r *reader) {
 			sub *bundle
 			n   need
 		)
-		if dir, isLocal := strings.CutPrefix(d.Repository, "file://"); isLocal || d.Repository == "" {
+		if dir, isLocal := strings.CutPrefix(d.Repository, "file://"); r != nil && (isLocal || d.Repository == "") {
 			if dir = path.Join(top.Dir, dir); isLocal && dir != top.Dir && r.exists(path.Join(dir, "Chart.yaml")) {
 				sub, s.folders = r.chart(dir), append(s.folders, dir)
 			} else {
@@ -132,7 +135,9 @@ func (e *Engine) addDependencies(s *source, r *reader) {
 			}
 			sub, n = e.fetch(remote, "the dependency")
 		}
-		n.name, n.problem.File = cmp.Or(d.Alias, d.Name), path.Join(top.Dir, "Chart.yaml")
+		if n.name = cmp.Or(d.Alias, d.Name); r != nil {
+			n.problem.File = path.Join(top.Dir, "Chart.yaml")
+		}
 		n.problem.Dependency, n.problem.Imported = n.name, len(d.ImportValues) > 0
 		s.needs = append(s.needs, n)
 		if sub != nil {
