@@ -130,6 +130,8 @@ func TestHelmFindingsPointAtTheValueThatDecides(t *testing.T) {
 		"one line that prints several wrong fields": {tree{"a.yaml": helmRelease("shop", localChart),
 			"charts/web/templates/web.yaml": strings.Replace(webTemplate, "tolerations: {{ toJson .Values.tolerations }}", "affinity: {{ toJson .Release }}", 1)},
 			"web.yaml:10: error: Deployment apps/shop-web: in release shop, from web/templates/web.yaml: the API server refuses or drops IsInstall: it is no field of affinity; the same goes for IsUpgrade"},
+		"a value that the template tests": {tree{"a.yaml": helmRelease("shop", localChart+"  values: {size: big}\n"), "charts/web/templates/web.yaml": strings.Replace(webTemplate,
+			"{{ toJson .Values.nodeSelector }}", `{{ if eq .Values.size "big" }}{pool: big}{{ end }}`, 1)}, "a.yaml:6: error"},
 		"one cause in two releases": {tree{"charts/web/values.yaml": onBig, "a.yaml": helmRelease("shop", localChart+"---\n") + helmRelease("mail", localChart)},
 			"(pool=big); the same goes for Deployment apps/mail-web [placement]"},
 	} {

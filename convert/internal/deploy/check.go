@@ -1,10 +1,10 @@
 package deploy
 
 import (
-	"strings"
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/render"

@@ -200,16 +200,21 @@ func (r *Renderer) locateOutput(out *output, at manifest.Path, fields ...field) 
 	twin, layers := r.twinOf(out, marked), slices.Concat(out.Defaults, out.Values)
 	const none, amongDefaults = -2, -1
 	best, rank, value := chart.Mark{}, none, Value{}
-	for _, f := range fields {
-		shown := f.in(twin)
-		for _, m := range marked.Marks {
-			if request.Mark[m.Of].Text != f.Text || !showsMarker(shown, m.Marker) {
-				continue
-			}
-			if own := slices.IndexFunc(layers, func(l Layer) bool { return l.Name == m.Layer }); own >= rank {
-				best, rank, value = m, own, Value{m.Path, m.Line, f.Text}
+	choose := func(shows func(field, chart.Mark) bool) {
+		for _, f := range fields {
+			for _, m := range marked.Marks {
+				own := slices.IndexFunc(layers, func(l Layer) bool { return l.Name == m.Layer })
+				if request.Mark[m.Of].Text == f.Text && own >= rank && shows(f, m) {
+					best, rank, value = m, own, Value{m.Path, m.Line, f.Text}
+				}
 			}
 		}
+	}
+	choose(func(f field, m chart.Mark) bool { return showsMarker(f.in(twin), m.Marker) })
+	// A template that tests the value prints no marker. But if the field is gone,
+	// and all markers are in one setting, then that setting decides it.
+	if rank == none && !slices.ContainsFunc(marked.Marks, func(m chart.Mark) bool { return m.Path == nil || !slices.Equal(m.Path, marked.Marks[0].Path) }) {
+		choose(func(f field, _ chart.Mark) bool { return f.in(twin) != f.in(out.value) })
 	}
 	var found Place
 	switch {

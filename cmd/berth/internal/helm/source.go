@@ -89,7 +89,7 @@ func (e *Engine) fetch(remote chart.Remote, what string) (*bundle, need) {
 	b, version, err := e.store.open(remote)
 	switch n.use.Found = version; {
 	case err != nil:
-		n.problem.Reason = fmt.Sprintf("%s %s cannot be read: %v", what, remote, err)
+		n.problem.Reason = fmt.Sprintf("%s %s is incomplete: %v", what, remote, err)
 	case b == nil:
 		n.problem.Reason = fmt.Sprintf("%s %s is not at hand", what, remote)
 	}

@@ -114,7 +114,7 @@ func newest(versions []stored, wanted string) (best stored, ok bool) {
 	return best, highest != nil
 }
 
-// open returns a nil bundle if the chart is not at hand.
+// open returns a nil bundle if the chart is not at hand. With an error it may return a part.
 func (s *Store) open(remote chart.Remote) (b *bundle, version string, err error) {
 	found, ok := newest(s.given()[remote.Name], remote.Version)
 	if !ok {
@@ -129,10 +129,13 @@ func (s *Store) open(remote chart.Remote) (b *bundle, version string, err error)
 	defer root.Close()
 	r := newReader(root.FS())
 	if b = r.chart(found.name); len(r.problems) > 0 {
-		return nil, "", errors.New(r.problems[0].Reason)
+		err = errors.New(r.problems[0].Reason)
+	}
+	if b == nil {
+		return nil, "", err
 	}
 	b.forgetFolders()
-	return b, found.version, nil
+	return b, found.version, err
 }
 
 // forgetFolders is for a chart that is not in the source's FS.
