@@ -75,7 +75,7 @@ func (d *discovery) group(roots []*root, isApplied map[*trace.Kustomization]bool
 		for _, rel := range releases {
 			c := byName[rel.clusterName()]
 			if c == nil {
-				c = &Cluster{Name: rel.clusterName(), home: &manifest.File{Path: r.home.Path}, destination: rel.destination, certain: rule.Site(r.home) != ""}
+				c = &Cluster{Name: rel.clusterName(), home: &manifest.File{Path: r.home.Path}, destination: rel.destination, certain: d.siteOf(r.home) != ""}
 				byName[c.Name], clusters = c, append(clusters, c)
 			}
 			c.Releases = append(c.Releases, rel)
@@ -212,7 +212,7 @@ func (d *discovery) declaredCluster(declared *Declared, tops []*Release, roots [
 	names, wanted := slices.Sorted(maps.Keys(byDestination)), destinationName(declared.Destination)
 	switch {
 	case wanted != "" && byDestination[wanted] == nil:
-		return nil, fmt.Errorf("%s:%d: the cluster %s deploys nothing to the destination %q%s", declared.At.File.Name, declared.At.Line,
+		return nil, fmt.Errorf("%s: line %d: the cluster %s deploys nothing to the destination %q%s", declared.At.File.Name, declared.At.Line,
 			declared.Name, declared.Destination, alternatives(wanted, slices.DeleteFunc(names, func(name string) bool { return name == "" })))
 	case wanted != "":
 		own.Releases = byDestination[wanted]

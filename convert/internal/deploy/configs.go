@@ -68,8 +68,8 @@ func (d *discovery) lookUpAnywhere(rel *Release, key trace.Key) (found config) {
 		candidates = d.looseConfigs()[trace.Key{Kind: key.Kind, Namespace: "default", Name: key.Name}]
 	}
 	for _, o := range candidates {
-		site := rule.Site(o.File)
-		isNear := site == "" || site == rule.Site(rel.root.home) || o.Label(argoSecretType) == "cluster"
+		site := d.siteOf(o.File)
+		isNear := site == "" || site == d.siteOf(rel.root.home) || o.Label(argoSecretType) == "cluster"
 		switch {
 		case o.File.Role == manifest.Context || !isSource && (d.IsDeclared() || !isNear || d.isInKustomization(o.File)):
 		case found.value == nil:
@@ -101,7 +101,7 @@ func (d *discovery) lookUp(rel *Release, key trace.Key) config {
 	if found, ok := d.configsOf(cluster)[key]; ok {
 		return found
 	}
-	home := tree.Clean(cmp.Or(rule.Site(rel.root.home), path.Dir(rel.root.home.Path)))
+	home := tree.Clean(cmp.Or(d.siteOf(rel.root.home), path.Dir(rel.root.home.Path)))
 	var exported config
 	for _, o := range d.looseConfigs()[key] {
 		found := d.loose(o)

@@ -286,16 +286,11 @@ func (r *Repo) DeployedFolder(o *manifest.Object, ref string) (dir, top string) 
 	}
 	for top := file; top != "."; {
 		top = path.Dir(top)
-		if name := tree.Clean(path.Join(top, ref)); r.HoldsGiven(name) || len(r.Roots) > 0 && isSiteFile(file, top) && r.IsDir(name) {
+		if name := tree.Clean(path.Join(top, ref)); r.HoldsGiven(name) {
 			return name, top
 		}
 	}
 	return "", ""
-}
-
-// isSiteFile reports whether a file lies in top/clusters/NAME or the like, which marks the top of a repository.
-func isSiteFile(file, top string) bool {
-	return path.Dir(path.Dir(siteOf(file))) == top && siteOf(file) != ""
 }
 
 type derivedKey struct {
@@ -343,16 +338,24 @@ func (d *discovery) derive(rel *Release, dir string, base *trace.Kustomization, 
 	return ""
 }
 
-// scan lists the manifests below dir that pass keep. With nested, a folder with a kustomization stands for its files.
+// scan lists the manifests below dir that pass keep. With nested, a folder with a kustomization stands
+// for its files. So does a kustomization that cannot be read, and the list then has that file.
 func (r *Repo) scan(dir string, nested bool, keep func(name string) bool) (refs []trace.Reference) {
+	unreadable := map[string]string{}
+	for _, name := range r.Unreadable {
+		unreadable[path.Dir(name)] = name
+	}
 	for _, name := range r.Below(dir) {
 		if !manifest.IsDataEnding(path.Ext(name)) && !trace.IsKustomization(name) || !keep(name) {
 			continue
 		}
 		ref := trace.Reference{Path: r.Resolve(name)}
-		for folder := path.Dir(name); folder != dir && nested; folder = path.Dir(folder) {
-			if inner := r.At(folder); inner != nil {
+		for folder := name; folder != dir; {
+			folder = path.Dir(folder)
+			if inner := r.At(folder); inner != nil && nested && folder != dir {
 				ref = trace.Reference{Path: folder, Inner: inner}
+			} else if file := unreadable[folder]; file != "" && (nested || folder == dir) {
+				ref = trace.Reference{Path: r.Resolve(file)}
 			}
 		}
 		if len(refs) == 0 || refs[len(refs)-1].Path != ref.Path {
@@ -366,8 +369,13 @@ func (r *Repo) scan(dir string, nested bool, keep func(name string) bool) (refs 
 	})
 	// The deployer would fail on a file of anything else, so the repository must be keeping that from it.
 	return slices.DeleteFunc(refs, func(ref trace.Reference) bool {
-		return ref.Inner != nil && ref.Inner.IsComponent() || ref.Inner == nil && !holdsOnlyObjects(ref.File)
+		return ref.Inner != nil && ref.Inner.IsComponent() || ref.Inner == nil && !holdsOnlyObjects(ref.File) && !isDamaged(ref.File)
 	})
+}
+
+// isDamaged reports whether f was meant to be a manifest or a kustomization, and cannot be read.
+func isDamaged(f *manifest.File) bool {
+	return f != nil && len(f.Errors) > 0 && f.Form != manifest.Template && (trace.IsKustomization(f.Path) || strings.Contains(f.Text, "apiVersion"))
 }
 
 func holdsOnlyObjects(f *manifest.File) bool {

@@ -95,7 +95,7 @@ func (d *discovery) findRoots() (roots []*root) {
 		}
 		var builds []*Release
 		for _, k := range holders {
-			if k.IsOutermost() && !isApplied[k] && (rule.Site(k.Object.File) != "") == inSite {
+			if k.IsOutermost() && !isApplied[k] && (d.siteOf(k.Object.File) != "") == inSite {
 				builds = append(builds, d.byHand(k))
 			}
 		}
@@ -107,7 +107,7 @@ func (d *discovery) findRoots() (roots []*root) {
 		for _, name := range slices.Sorted(maps.Keys(d.holding)) {
 			f := d.File(name)
 			for _, o := range f.Objects() {
-				if IsDeployer(o.Kind) && !listed[f] && !f.Patch && !applied[placement{object: o}] && (rule.Site(f) != "") == inSite {
+				if IsDeployer(o.Kind) && !listed[f] && !f.Patch && !applied[placement{object: o}] && (d.siteOf(f) != "") == inSite {
 					found = append(found, d.newRoot(o, nil, f, ""))
 				}
 			}
@@ -150,7 +150,7 @@ func (d *discovery) rootsIn(in *Release, home *manifest.File, cluster string) (r
 func (d *discovery) newRoot(o *manifest.Object, in *Release, home *manifest.File, cluster string) *root {
 	r := &root{name: o.Name, object: o, in: in, home: home, cluster: cluster, applies: map[placement]bool{}, followed: map[string]bool{}}
 	if cluster == "" {
-		r.cluster = d.Name(tree.Clean(cmp.Or(rule.Site(home), path.Dir(home.Path))))
+		r.cluster = d.Name(tree.Clean(cmp.Or(d.siteOf(home), path.Dir(home.Path))))
 	}
 	if in != nil {
 		r.object = cmp.Or(in.Source(o), o)
@@ -173,7 +173,14 @@ func (d *discovery) enter(o *manifest.Object, in, parent *Release, r *root) []*R
 	return now()
 }
 
-func siteOf(name string) string { return rule.Site(&manifest.File{Path: name}) }
+// siteOf is rule.Site, but for the folders around a git repository, which say nothing of what is in it.
+func (r *Repo) siteOf(f *manifest.File) string {
+	site := rule.Site(f)
+	if r.IsInGit(tree.Clean(f.Path)) && !r.IsInGit(path.Dir(tree.Clean(site))) {
+		return ""
+	}
+	return site
+}
 
 // follow adds to each root the releases that it leads to, one level at a time and on all cores.
 func (d *discovery) follow(roots []*root) {

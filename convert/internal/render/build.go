@@ -36,6 +36,8 @@ type Build struct {
 	Bare bool
 	// Err quotes no value of the input.
 	Err error
+	// Invalid means that Err is about a kustomization itself, so that no missing part could cure it.
+	Invalid bool
 }
 
 type buildKey struct {
@@ -51,13 +53,13 @@ var errExplodes = errors.New("it includes the same kustomizations over and over,
 func (r *Renderer) Build(req Request) *Build {
 	k := req.Kustomization
 	if k.Explodes() {
-		return &Build{Err: errExplodes}
+		return &Build{Err: errExplodes, Invalid: true}
 	}
 	// So that what the fixes leave alone is built once.
 	req.Side = req.Side && trace.Side(k.Reads(r.IsChanged))
 	req.EditedInputs = req.EditedInputs && k.Has(func(k *trace.Kustomization) bool { return slices.ContainsFunc(k.Inputs, r.IsChanged) })
 	build := r.build(req, false)
-	if build.Err != nil && k.IsPartial() {
+	if build.Err != nil && !build.Invalid && k.IsPartial() {
 		if bare := r.build(req, true); bare.Err == nil {
 			return bare
 		}
@@ -72,7 +74,7 @@ func (r *Renderer) build(req Request, bare bool) *Build {
 	}
 	top := b.configOf(req.Kustomization)
 	if top.err != nil {
-		return &Build{Err: top.err}
+		return &Build{Err: top.err, Invalid: true}
 	}
 	key := buildKey{req.Kustomization.Dir, string(top.text), req.Side, req.AsWritten, req.EditedInputs, bare, nil}
 	if req.hasCharts {
@@ -82,13 +84,22 @@ func (r *Renderer) build(req Request, bare bool) *Build {
 		if req.AsWritten {
 			return b.asWritten()
 		}
+		for _, k := range req.Kustomization.Parts() {
+			c := b.configOf(k)
+			if c.err != nil {
+				return &Build{Err: c.err, Invalid: true}
+			}
+			if _, seen := b.configs[k.Dir]; !seen { // a deployer's takes the place of its folder's
+				b.configs[k.Dir] = c
+			}
+		}
 		b.strips = !r.Whole
 		objects, err := b.run()
 		if err != nil && len(b.aside) > 0 { // something may look into a schema
 			b.strips, b.aside = false, nil
 			objects, err = b.run()
 		}
-		return &Build{objects, bare, err}
+		return &Build{Objects: objects, Bare: bare, Err: err}
 	})
 }
 
@@ -114,16 +125,9 @@ var quiet = trace.Override{Set: func() (restore func()) {
 
 func (b *builder) run() (objects []*manifest.Node, err error) {
 	ownSchema := false
-	for _, k := range b.Kustomization.Parts() {
-		c := b.configOf(k)
-		if c.err != nil {
-			return nil, c.err
-		}
+	for _, c := range b.configs {
 		if ownSchema = ownSchema || c.hasSchema; c.warns {
 			defer quiet.Hold()()
-		}
-		if _, seen := b.configs[k.Dir]; !seen { // a deployer's takes the place of its folder's
-			b.configs[k.Dir] = c
 		}
 	}
 	options := krusty.MakeDefaultOptions()
@@ -136,7 +140,7 @@ func (b *builder) run() (objects []*manifest.Node, err error) {
 		for _, res := range built.Resources() {
 			n, err := manifest.FromKustomize(res.YNode(), b.aside)
 			if err != nil {
-				return errors.New(res.GetKind() + " " + res.GetName() + ": " + err.Error())
+				return err
 			}
 			objects = append(objects, n)
 		}

@@ -12,7 +12,7 @@ import (
 
 // kustomize quotes literals, lines, patches and whole objects in its errors, and
 // any may hold a password. So berth passes on only the causes that it knows to
-// name no value, and of any other the words before the first quotation.
+// name no value.
 
 var knownCauses = []*regexp.Regexp{
 	regexp.MustCompile(`no matches for Id [^\s;"']+`),
@@ -29,6 +29,11 @@ var knownCauses = []*regexp.Regexp{
 	regexp.MustCompile(`missing (metadata\.name|kind|metadata) in object`),
 	regexp.MustCompile(`(?i)unable to complete the copy, the accumulated size increase of copy is \d+, exceeding the limit \d+`),
 	regexp.MustCompile(`var '?\{?\w+'? (already encountered|[^\n]{0,200}?cannot be mapped)`),
+	regexp.MustCompile(`options\.index -?\d+ is out of bounds|wrong node kind: expected \w+ but got \w+|the key [\w./-]+ is given twice`),
+	regexp.MustCompile(`(?i)unable to parse SM or JSON patch|must specify a target|patch and path can't be set at the same time|error creating target selector|` +
+		`multiple Strategic-Merge Patches in one .patches. entry|replacements must specify a source and at least one target|target must specify resources to select|` +
+		`delimiter option can only be used with scalar nodes|conflicting fieldspecs|namespace transformation produces ID conflict|unexpected kind|` +
+		`expected sequence or mapping node|a configmap must have a name|file does not exist|cycle detected|unable to load builtin|invalid OpenAPI`),
 }
 
 var generatorFaults = [][2]string{
@@ -41,10 +46,12 @@ var generatorFaults = [][2]string{
 	{"loading KV pairs", "a source that cannot be read"},
 }
 
-var (
-	quotation = regexp.MustCompile("[\"'`\\[{(=\n]")
-	wrapping  = regexp.MustCompile(`(?s)^.*(recursed (accumulation of|merging from) path|accumulating resources from|merging resources from|couldn't make target for path) '[^']*': `)
-)
+var oddField = regexp.MustCompile(`(?s)unknown field "\w*[^\w"].*`)
+
+// withoutText is for the error of a kustomization that cannot be decoded. A stray literal reads as a field.
+func withoutText(err error) error {
+	return errors.New(oddField.ReplaceAllString(err.Error(), "an unknown field"))
+}
 
 // explain returns the cause in one of kustomize's nested errors.
 func (b *builder) explain(err error) error {
@@ -60,12 +67,7 @@ func (b *builder) explain(err error) error {
 			return errors.New(b.withNames(strings.NewReplacer(`\`, "", `"`, "").Replace(found)))
 		}
 	}
-	text = wrapping.ReplaceAllString(text, "")
-	if at := quotation.FindStringIndex(text); at != nil {
-		text = text[:at[0]]
-	}
-	text, _, _ = strings.Cut(text, "Node contents")
-	return errors.New(b.withNames(strings.TrimRight(text, ": ")) + "; `kustomize build` says more")
+	return errors.New("`kustomize build` says why")
 }
 
 func (b *builder) withNames(text string) string {
@@ -81,7 +83,7 @@ func (b *builder) generatorIn(text string) string {
 		for _, g := range k.Generators() {
 			parts := slices.Concat(trace.Field(g.Node, "literals").Texts(), g.Sources(), []string{`Name:"` + g.Name() + `"`, " " + g.Name() + " "})
 			if slices.ContainsFunc(parts, func(part string) bool { return part != "" && strings.Contains(text, part) }) {
-				return fmt.Sprintf("the %sGenerator %s in %s", strings.ToLower(g.Kind[:1])+g.Kind[1:], g.Name(), k.Object.File.Name)
+				return g.String() + " in " + k.Object.File.Name
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,9 +51,15 @@ func (b *builder) configOf(k *trace.Kustomization) config {
 func (b *builder) offline(k *trace.Kustomization) (*types.Kustomization, error) {
 	var c types.Kustomization
 	if err := c.Unmarshal(b.Side.Of(k.Object).JSON()); err != nil {
-		return nil, err
+		return nil, withoutText(err)
 	}
 	c.FixKustomization()
+	if err := c.CheckEmpty(); err != nil && k.Overlay == nil {
+		return nil, errors.New("it is empty")
+	}
+	if faults := c.EnforceFields(); faults != nil {
+		return nil, errors.New(strings.Join(faults, "; "))
+	}
 	local := func(name string) string { return "./" + tree.Relative(k.Dir, name) }
 	onDisk := func(refs []string) (kept []string) {
 		for _, ref := range refs {

@@ -29,6 +29,7 @@ type Renderer struct {
 	builds   rule.Memo[buildKey, *Build]
 	configs  rule.Memo[configKey, config]
 	stripped rule.Memo[*manifest.File, stripped]
+	settings rule.Memo[*trace.Kustomization, []setting]
 	origins  rule.Memo[originsKey, []Origin]
 	traced   rule.Memo[tracedKey, []*trace.Resource]
 
@@ -126,15 +127,10 @@ func (r *Renderer) buildRelease(rel *Release) (values []*manifest.Node, origins 
 	k, request := rel.built, rel.Recipe.Request()
 	request.Kustomization, request.hasCharts = k, k != rel.Recipe.Kustomization
 	build := r.Build(request)
-	rel.Gaps = append(rel.Gaps, omissions(k)...)
+	rel.Gaps = append(rel.Gaps, r.omissions(k)...)
 	switch {
-	case build.Err != nil && k.IsPartial():
-		rel.Failed, rel.Gaps = true, append(rel.Gaps, Gap{At: rel.Declared, Reason: fmt.Sprintf("%s does not build without the parts that are left out: %v", rel.Name, build.Err)})
 	case build.Err != nil:
-		rel.Failed, rel.Gaps = true, append(rel.Gaps, Gap{
-			At: rel.Declared, Reason: fmt.Sprintf("%s does not build: %v", rel.Name, build.Err),
-			Advice: "mend it, or leave it out with --exclude; until then berth checks its files as they stand",
-		})
+		rel.Failed, rel.Gaps = true, append(rel.Gaps, failure(rel, build))
 	case build.Bare:
 		rel.Gaps = append(rel.Gaps, Gap{At: rel.Declared, Reason: "the replacements, vars, replicas and generators of " + rel.Name + " need a part that is left out", Alters: true})
 	}
@@ -175,23 +171,6 @@ func (r *Renderer) render(rel *Release) {
 		o := files[key].AddRendered(value, origin.value(rel.Recipe.Side), at.Line)
 		rel.Objects, rel.origins[o] = append(rel.Objects, o), origin
 	}
-}
-
-// omissions returns a gap for each part of a build that is left out.
-func omissions(k *trace.Kustomization) (gaps []Gap) {
-	for _, part := range k.Parts() {
-		for _, o := range part.LeftOut {
-			if o.IsChart { // it has a gap of its own
-				continue
-			}
-			gap := Gap{At: Place{File: part.Object.File, Line: part.Object.Line(o.At)}, Reason: "the build leaves out " + o.What, Alters: o.Alters}
-			if o.Broken {
-				gap.Advice = "kustomize fails on it; correct the reference, or add what it names"
-			}
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
 }
 
 // Finish does to a built object what its deployer does afterwards. After an error the variables are not filled in.

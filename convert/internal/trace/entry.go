@@ -2,7 +2,6 @@ package trace
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -37,7 +36,7 @@ func EntriesIn(o *manifest.Object, parent manifest.Path) (entries []*Entry) {
 			switch {
 			case !Field(item, "patch").IsEmpty():
 				e.Inline = e.At.Key(PathIgnoringCase(item, "patch")...)
-			case item.Get("kind").IsSet(), strings.Contains(item.Text(), "\n"), strings.HasPrefix(item.Text(), "{"):
+			case item.Get("kind").IsSet(), IsInline(item.Text()):
 				e.Inline = e.At
 			}
 			entries = append(entries, e)

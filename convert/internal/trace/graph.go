@@ -132,6 +132,20 @@ func (g *Graph) readReferences(k *Kustomization) {
 		k.Inputs = append(k.Inputs, g.LocalFile(k, Field(item, "path").Text()))
 	}
 	k.Inputs = slices.DeleteFunc(k.Inputs, func(name string) bool { return name == "" })
+	g.omitMissingSettings(k)
+}
+
+// omitMissingSettings notes the files which tell kustomize how to transform, and which are not here.
+func (g *Graph) omitMissingSettings(k *Kustomization) {
+	for _, key := range []string{"crds", "configurations", "openapi", "replacements"} {
+		list := PathIgnoringCase(k.Object.Root, key)
+		for _, at := range k.Object.Get(list).Values(list) {
+			namesFile := len(at) == 2 && k.Object.Get(list).IsList() || len(at) <= 3 && at[len(at)-1] == "path"
+			if ref := k.Object.Get(at).Text(); namesFile && ref != "" && g.LocalFile(k, ref) == "" {
+				k.omit(Omission{At: at, What: DescribeMissing(ref), Alters: true, Broken: g.HasDisk() && !IsRemote(ref)})
+			}
+		}
+	}
 }
 
 func (g *Graph) references(k *Kustomization, key string) (refs []Reference) {
@@ -166,11 +180,17 @@ func (g *Graph) LocalFile(k *Kustomization, ref string) string {
 
 // IsRemote reports whether kustomize would fetch a reference.
 func IsRemote(ref string) bool {
-	return strings.Contains(ref, ":") || strings.HasPrefix(ref, "github.com/")
+	return !isText(ref) && (strings.Contains(ref, ":") || strings.HasPrefix(ref, "github.com/"))
 }
+
+// isText reports whether ref looks like an object or a patch in the place of a path.
+func isText(ref string) bool { return strings.ContainsAny(ref, "\n\"") || strings.Contains(ref, ": ") }
 
 // DescribeMissing leaves out the parts of a URL that may hold credentials.
 func DescribeMissing(ref string) string {
+	if isText(ref) {
+		return "a text (where a path must be)"
+	}
 	if !IsRemote(ref) {
 		return ref + " (missing or unreadable)"
 	}
@@ -222,7 +242,7 @@ func (g *Graph) open(k *Kustomization) {
 		g.OpenEntry(e)
 		if e.IsEncrypted() {
 			k.Skipped = append(k.Skipped, Skipped{e, "only sops can read or edit it"})
-			k.omit(Omission{At: e.At, What: "a SOPS patch"})
+			k.omit(Omission{At: e.At, What: "a SOPS patch", Alters: true})
 		}
 		return e.IsEncrypted()
 	})

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +31,8 @@ type Kustomization struct {
 	Plugins    []string  // the files that configure generators and transformers
 	Inputs     []string  // the files of its own generators and replacements
 	LeftOut    []Omission
+	// Unread are the files with errors in a folder that a deployer applies without a kustomization.
+	Unread []*manifest.File
 
 	transformers    []*Entry // the patches of kustomize's own
 	loading, opened bool
@@ -88,7 +91,13 @@ func (g *Graph) Derive(dir, name string, base *Kustomization, resources []Refere
 	k := newKustomization(dir, name, nil)
 	if base == nil {
 		k.Object = AsObject(manifest.Map{{Key: "kind", Value: types.KustomizationKind}})
-		k.Resources = resources
+		for _, ref := range resources {
+			if ref.File != nil && len(ref.File.Errors) > 0 {
+				k.Unread = append(k.Unread, ref.File)
+			} else {
+				k.Resources = append(k.Resources, ref)
+			}
+		}
 	} else {
 		g.Open(base)
 		k.Object, k.Resources, k.Components, k.Entries = base.Object, base.Resources, base.Components, base.Entries
@@ -185,7 +194,8 @@ func (k *Kustomization) Files() (files []*manifest.File) {
 // Reaches reports whether a kustomization, resource or patch of the build is in a file that passes test.
 func (k *Kustomization) Reaches(test func(name string) bool) bool {
 	return k.Has(func(k *Kustomization) bool {
-		return k.Steers(test) || slices.ContainsFunc(k.Resources, func(ref Reference) bool { return test(ref.Path) })
+		return k.Steers(test) || slices.ContainsFunc(k.Resources, func(ref Reference) bool { return test(ref.Path) }) ||
+			slices.ContainsFunc(k.Unread, func(f *manifest.File) bool { return test(tree.Clean(f.Path)) })
 	})
 }
 
@@ -221,10 +231,16 @@ type Generator struct {
 }
 
 // Generators returns those that k itself lists.
-func (k *Kustomization) Generators() (all []Generator) {
+func (k *Kustomization) Generators() []Generator { return GeneratorsIn(k.Object) }
+
+// GeneratorsIn returns those of a kustomization, or the one that o configures as a plugin.
+func GeneratorsIn(o *manifest.Object) (all []Generator) {
 	for _, kind := range []string{"ConfigMap", "Secret"} {
-		at := PathIgnoringCase(k.Object.Root, kind+"Generator")
-		for i, item := range k.Object.Get(at).Items() {
+		if o.Kind.Name == kind+"Generator" {
+			return []Generator{{o.Root, kind, nil}}
+		}
+		at := PathIgnoringCase(o.Root, kind+"Generator")
+		for i, item := range o.Get(at).Items() {
 			all = append(all, Generator{item, kind, at.Index(i)})
 		}
 	}
@@ -232,7 +248,13 @@ func (k *Kustomization) Generators() (all []Generator) {
 }
 
 // Name returns the one that it gives, before any prefix or hash.
-func (g Generator) Name() string { return Field(g.Node, "name").Text() }
+func (g Generator) Name() string {
+	return cmp.Or(Field(g.Node, "name").Text(), g.Get("metadata", "name").Text())
+}
+
+func (g Generator) String() string {
+	return "the " + strings.ToLower(g.Kind[:1]) + g.Kind[1:] + "Generator " + g.Name()
+}
 
 // Sources returns its references to files.
 func (g Generator) Sources() []string {

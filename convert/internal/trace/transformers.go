@@ -8,10 +8,13 @@ import (
 	"github.com/berth/berth/convert/internal/tree"
 )
 
+// IsInline reports whether an item that may name a file is the text of one instead.
+func IsInline(item string) bool { return strings.Contains(item, "\n") || strings.HasPrefix(item, "{") }
+
 // Builtins returns what to give kustomize for an item of generators or
 // transformers, or nil unless that configures only parts of kustomize itself that stay on the disk.
 func (g *Graph) Builtins(k *Kustomization, ref string) (refs []string) {
-	if strings.Contains(ref, "\n") || strings.HasPrefix(ref, "{") {
+	if IsInline(ref) {
 		if isBuiltin([]byte(ref)) {
 			return []string{ref}
 		}
@@ -77,7 +80,7 @@ func (g *Graph) openTransformers(k *Kustomization) {
 		if folder := g.byDir[g.Join(k.Dir, item.Text())]; folder != nil && folder != k && item.Text() != "" {
 			g.Open(folder)
 			files = folder.Files()
-		} else if strings.Contains(item.Text(), "\n") {
+		} else if IsInline(item.Text()) {
 			text := &Entry{Owner: k.Object, Inline: PathIgnoringCase(k.Object.Root, "transformers").Index(i)}
 			g.OpenEntry(text)
 			configs = text.Patches

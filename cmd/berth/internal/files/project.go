@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 )
 
-// The usual folders of a kustomize project, which have their overlays beside them.
-var layerFolders = []string{"base", "bases", "components", "overlays"}
+// The usual folders of a kustomize or Flux project, which have the rest of it beside them.
+var layerFolders = []string{"base", "bases", "clusters", "components", "overlays"}
 
 // project stands in for the repository outside git. It returns the folder above
 // the outermost kustomization or layer around folder, or the working directory
