@@ -68,7 +68,7 @@ func fieldChanges(old, now *manifest.Node) (fields []FieldChange) {
 	depth := Fields{Whole: isWhole, Lax: func(at manifest.Path) bool { return !isWhole(at) }, IntoLists: true}
 	for _, d := range depth.Differences(old, now) {
 		f := FieldChange{Path: d.Path, Removed: !d.Want.IsSet()}
-		if !f.Removed && (isWhole(d.Path) || endsInOneOf(d.Path, storageFields)) {
+		if !f.Removed && now.Get("kind").Text() != "Secret" && (isWhole(d.Path) || endsInOneOf(d.Path, storageFields)) {
 			f.Value = manifest.Inline(d.Want)
 		}
 		if d.Got.IsSet() || d.Want.IsSet() {

@@ -1,10 +1,7 @@
 package compare
 
 import (
-	"path/filepath"
 	"slices"
-
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -32,13 +29,15 @@ type Migration struct {
 // that changed or is new, the CRD of such an object, or one whose pods need a
 // hand although only their class changed, or nothing did.
 type Change struct {
-	// Object is as it is deployed. It has only a File for a changed file of values, and for a release that does not render.
+	// Object is as it is deployed. It has only a File where a file or a release changes and no render shows the effect.
 	Object *manifest.Object
 	// Before is its value before the migration, if it was there.
 	Before *manifest.Node
-	// Release renders it, and Build names the folder of that. Without one, its file is applied as it is.
+	// Release renders it, and Build names the folder or the chart of that. Without one, its file is applied as it is.
 	Release *deploy.Release
 	Build   string
+	// EditedChart names the folder of the release's chart, if the migration edits that or one of its values files.
+	EditedChart string
 
 	Created bool
 	// Converted means that its apiVersion changed. Fields then has only the
@@ -55,7 +54,19 @@ type Change struct {
 // Changes says what the migration means for the clusters that run its input.
 func (m Migration) Changes() (changes []Change) {
 	for _, r := range m.revisions() {
-		changes = slices.Concat(changes, m.changesIn(r), r.failed)
+		changes = append(append(changes, m.changesIn(r)...), r.unseen...)
+	}
+	for i, c := range changes {
+		switch tree := m.Rendering.Tree; {
+		case c.Release == nil:
+		case c.Release.Recipe.Chart == nil:
+			changes[i].Build = tree.Name(c.Release.Recipe.Kustomization.Dir)
+		default:
+			changes[i].Build = c.Release.Name
+			if chart := c.Release.Recipe.Chart; chart.Path != "" && chart.Reads(tree, tree.IsChanged) {
+				changes[i].EditedChart = tree.Name(chart.Path)
+			}
+		}
 	}
 	return changes
 }
@@ -74,7 +85,7 @@ func (m Migration) changesIn(r revision) (changes []Change) {
 		if _, isChe := che.AsCluster(o); o.File.Role != manifest.Subject || o.Name == "" && !isChe || o.Kind.Group == "kustomize.config.k8s.io" {
 			continue
 		}
-		old, c := earlier[o], m.changeOf(o, r.releases[o.File])
+		old, c := earlier[o], Change{Object: o, Release: r.releases[o.File]}
 		if c.Created = old == nil; old != nil {
 			c.Before, c.Converted, c.Fields = old.Root, old.APIVersion != o.APIVersion, ownFields(o, changedFields(old, o))
 			c.Groups, c.Stranded = s.groups(old), volumes.stranded(old, o)
@@ -83,37 +94,12 @@ func (m Migration) changesIn(r revision) (changes []Change) {
 			continue
 		}
 		if crd := crdFor(after, c); crd != nil && !listed[crd] && o.Wrapper == nil {
-			listed[crd], changes = true, append(changes, m.changeOf(crd, r.releases[crd.File]))
+			listed[crd], changes = true, append(changes, Change{Object: crd, Release: r.releases[crd.File]})
 		}
 		m.Authors.sign(&c)
 		changes = append(changes, c)
 	}
-	for _, f := range r.after {
-		if f.Changed() && holdsValues(f) {
-			changes = append(changes, Change{Object: &manifest.Object{File: f}})
-		}
-	}
 	return changes
-}
-
-// changeOf starts the change of an object. Rel may be nil.
-func (m Migration) changeOf(o *manifest.Object, rel *deploy.Release) Change {
-	c := Change{Object: o, Release: rel}
-	if rel != nil {
-		c.Build = m.Rendering.Name(rel.Recipe.Kustomization.Dir)
-	}
-	return c
-}
-
-// holdsValues reports whether a file has settings for some tool, such as Helm, and no object.
-func holdsValues(f *manifest.File) bool {
-	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(f.Name)) {
-		return false // it need not state its kind
-	}
-	return !slices.ContainsFunc(manifest.WithWrapped(f.Objects()), func(o *manifest.Object) bool {
-		_, isChe := che.AsCluster(o)
-		return isChe || o.Kind.Name != ""
-	})
 }
 
 // crdFor returns the CRD to apply before a change. One given with --with describes

@@ -2,10 +2,14 @@ package compare
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rules/che"
 )
 
 // A revision is a set of files that are deployed, before and after the
@@ -14,8 +18,8 @@ type revision struct {
 	before, after []*manifest.File
 	// releases go by the files of after that stand for them.
 	releases map[*manifest.File]*deploy.Release
-	// failed are the releases that changed, and do not render.
-	failed []Change
+	// unseen are the files and releases that change to no known effect.
+	unseen []Change
 }
 
 // revisions returns one for the files that are applied as they are, then those
@@ -26,22 +30,43 @@ func (m Migration) revisions() []revision {
 		return nil
 	}
 	var built []revision
-	isBuiltFrom := map[*manifest.File]bool{}
 	// Those that nothing is known to deploy come last.
 	unnamedLast := func(x, y *deploy.Cluster) int { return min(len(y.Name), 1) - min(len(x.Name), 1) }
 	for _, c := range slices.SortedStableFunc(slices.Values(m.Rendering.Clusters), unnamedLast) {
 		if hasVolumes || slices.ContainsFunc(c.Releases, m.Rendering.IsChanged) {
 			built = append(built, m.revisionOf(c))
 		}
+	}
+	return append([]revision{m.plainRevision()}, built...)
+}
+
+// plainRevision has the files that no release is made from.
+func (m Migration) plainRevision() (r revision) {
+	isBuiltFrom, isOfChart, isOfFailed := map[*manifest.File]bool{}, map[*manifest.File]bool{}, map[*manifest.File]bool{}
+	for _, c := range m.Rendering.Clusters {
 		for _, rel := range c.Releases {
 			for _, f := range rel.Recipe.Kustomization.Files() {
 				isBuiltFrom[f] = isBuiltFrom[f] || isBuilt(rel)
 			}
+			if rel.Recipe.Chart != nil && m.Rendering.IsAskedAbout(rel) {
+				m.Rendering.Render(&rel.Release)
+			}
+			for _, in := range rel.Charts {
+				for _, name := range in.Files(m.Rendering.Tree) {
+					f := m.Rendering.File(name)
+					isOfChart[f], isOfFailed[f] = true, isOfFailed[f] || !in.IsRendered()
+				}
+			}
 		}
 	}
-	var plain revision
 	for _, now := range m.Files {
 		if len(now.Builds) > 0 || now.Patch || isBuiltFrom[now] || now.Role == manifest.Outside {
+			continue
+		}
+		if now.Changed() && (isOfFailed[now] || holdsValues(now) && !isCharted(now)) {
+			r.unseen = append(r.unseen, Change{Object: &manifest.Object{File: now}})
+		}
+		if isOfChart[now] {
 			continue
 		}
 		old := now
@@ -49,14 +74,32 @@ func (m Migration) revisions() []revision {
 			old = &manifest.File{Name: now.Name, Path: now.Path, Data: now.Data, Found: now.Found, Clusters: now.Clusters, Immutable: now.Immutable}
 			manifest.Read(old)
 		}
-		plain.before, plain.after = append(plain.before, old), append(plain.after, now)
+		r.before, r.after = append(r.before, old), append(r.after, now)
 	}
-	return append([]revision{plain}, built...)
+	return r
+}
+
+// holdsValues reports whether a file has settings for some tool, such as Helm, and no object.
+func holdsValues(f *manifest.File) bool {
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(f.Name)) {
+		return false // it need not state its kind
+	}
+	return !slices.ContainsFunc(manifest.WithWrapped(f.Objects()), func(o *manifest.Object) bool {
+		_, isChe := che.AsCluster(o)
+		return isChe || o.Kind.Name != ""
+	})
+}
+
+// isCharted reports whether a chart's output shows what each edit of a file does.
+func isCharted(f *manifest.File) bool {
+	return !slices.ContainsFunc(f.Objects(), func(o *manifest.Object) bool {
+		return slices.ContainsFunc(o.Edits, func(e manifest.Edit) bool { return !o.IsCharted(e.Path) })
+	})
 }
 
 // isBuilt is false for a release that is only files to apply, or that berth cannot see into.
 func isBuilt(rel *deploy.Release) bool {
-	return rel.Recipe.Kustomization != nil && (rel.Deployer != nil || !rel.Recipe.AsWritten)
+	return rel.Recipe.Chart != nil || rel.Recipe.Kustomization != nil && (rel.Deployer != nil || !rel.Recipe.AsWritten)
 }
 
 // revisionOf takes all that a cluster gets together, as its objects name each other.
@@ -70,7 +113,7 @@ func (m Migration) revisionOf(c *deploy.Cluster) revision {
 		}
 		if rel.Failed || old.Failed {
 			if old != rel {
-				r.failed = append(r.failed, m.changeOf(&manifest.Object{File: rel.Declared.File}, rel))
+				r.unseen = append(r.unseen, Change{Object: &manifest.Object{File: rel.Declared.File}, Release: rel})
 			}
 			continue
 		}
@@ -80,7 +123,7 @@ func (m Migration) revisionOf(c *deploy.Cluster) revision {
 				f.Role = manifest.Outside
 			}
 			for _, o := range side.Objects {
-				f.AddRendered(o.Root, nil, 1)
+				f.AddRendered(o.Root, nil, 1).Charted = o.Charted
 			}
 			return f
 		}
@@ -119,10 +162,10 @@ func (r revision) successors() map[*manifest.Object]*manifest.Object {
 
 // inDependencyOrder sorts releases so that each follows those that it depends on.
 func inDependencyOrder(releases []*deploy.Release) []*deploy.Release {
-	byName := map[[2]string]*deploy.Release{}
+	byName := map[[3]string]*deploy.Release{}
 	for _, rel := range releases {
 		if rel.Deployer != nil {
-			byName[[2]string{rel.Deployer.Object.Namespace, rel.Deployer.Object.Name}] = rel
+			byName[[3]string{rel.Deployer.Object.Kind.Name, rel.Deployer.Object.Namespace, rel.Deployer.Object.Name}] = rel
 		}
 	}
 	depths := map[*deploy.Release]int{}
@@ -131,10 +174,13 @@ func inDependencyOrder(releases []*deploy.Release) []*deploy.Release {
 		if rel == nil || rel.Deployer == nil || depths[rel] > 0 {
 			return depths[rel]
 		}
-		depths[rel] = 1 // which also ends a cycle
+		depths[rel] = 1              // which also ends a cycle
+		if rel.Recipe.Chart != nil { // its values may come from its parent
+			depths[rel] += depth(rel.Parent)
+		}
 		o := rel.Deployer.Object
 		for _, ref := range o.Root.Get("spec", "dependsOn").Items() {
-			needed := byName[[2]string{cmp.Or(ref.Get("namespace").Text(), o.Namespace), ref.Get("name").Text()}]
+			needed := byName[[3]string{o.Kind.Name, cmp.Or(ref.Get("namespace").Text(), o.Namespace), ref.Get("name").Text()}]
 			depths[rel] = max(depths[rel], depth(needed)+1)
 		}
 		return depths[rel]

@@ -9,6 +9,7 @@ import (
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/runbook/live"
 )
 
@@ -18,6 +19,7 @@ type brake struct{ field, value string }
 // suspensions keep each kind of deployer from applying anything.
 var suspensions = map[string]brake{
 	"Kustomization":  {".spec.suspend", "true"},
+	"HelmRelease":    {".spec.suspend", "true"},
 	"Application":    {".spec.syncPolicy.automated", "null"},
 	"ApplicationSet": {".spec.template.spec.syncPolicy.automated", "null"},
 }
@@ -25,6 +27,7 @@ var suspensions = map[string]brake{
 // tools has what starts the names of each one's targets, and where its deployers usually are.
 var tools = map[string]struct{ prefix, namespace string }{
 	deploy.Flux: {"flux:", "flux-system"},
+	deploy.K3s:  {"k3s:", "kube-system"},
 	deploy.Argo: {"argocd:", "argocd"},
 }
 
@@ -37,17 +40,28 @@ type deployer struct {
 	onHub bool
 }
 
-func lineageOf(rel *deploy.Release) (all []deployer) {
-	for remote := false; rel != nil && rel.Deployer != nil && (all == nil || !rel.Deployer.OnlyInstalls()); rel = rel.Parent {
+// lineageOf returns the deployers that lead to a release, the outermost first, and the last of them that reads the repository.
+func lineageOf(rel *deploy.Release) (all []deployer, fetcher deployer) {
+	for remote := false; rel != nil && rel.Deployer != nil; rel = rel.Parent {
 		d, o := rel.Deployer, rel.Deployer.Object
 		remote = remote || d.Remote
 		all = slices.Insert(all, 0, deployer{o.Kind, d.Tool, cmp.Or(o.Namespace, tools[d.Tool].namespace), o.Name, d.IsChanged(), remote})
+		if fetcher.name == "" && reportsCommit(rel) {
+			fetcher = all[0]
+		}
 	}
-	return all
+	return all, fetcher
+}
+
+// reportsCommit reports whether the status of a release's deployer names a commit of this repository.
+func reportsCommit(rel *deploy.Release) bool {
+	c := rel.Recipe.Chart
+	return !rel.Deployer.OnlyInstalls() &&
+		(c == nil || c.Path != "" || slices.ContainsFunc(c.Values, func(l render.Layer) bool { return l.Files != nil }))
 }
 
 // isGit reports whether a merge brings the item to its cluster.
-func (i item) isGit() bool { return i.lineage != nil }
+func (i item) isGit() bool { return i.fetcher.name != "" }
 
 func (i item) deployer() deployer { return i.lineage[len(i.lineage)-1] }
 
@@ -70,6 +84,9 @@ func (d deployer) ref() string {
 
 // checkDeployed returns a command that asks the cluster whether the item's deployer applies it.
 func (i item) checkDeployed() string {
+	if i.isInstalled() {
+		return words("released", i.saved("old"), shellWord(i.Release.Recipe.Chart.Release))
+	}
 	d, hub := i.deployer(), ""
 	if d.onHub {
 		hub = `"${HUB:-}"`
@@ -116,35 +133,42 @@ func describeDeployers(all []deployer) string {
 	if len(all) > few {
 		names = append(names, fmt.Sprintf("%d more", len(all)-few))
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return sentenceList(names, "and")
 }
 
 func (t *target) isGit() bool { return t.deployers != nil }
 
-// findDeployers lists the target's deployers, and takes those whose patches
-// changed out of its items: what the patches do is among the other items.
+// findDeployers lists the target's deployers, and takes what only configures
+// a release out of its items: the effect of that is among the other items.
 func (t *target) findDeployers() {
-	for _, i := range t.items {
-		if i.isGit() {
-			t.deployers = append(t.deployers, i.deployer())
+	for _, i := range t.all(item.isGit) {
+		if t.deployers = append(t.deployers, i.fetcher); i.deployer() != i.fetcher {
+			t.followers = append(t.followers, i.deployer())
 		}
 	}
-	t.deployers = distinct(t.deployers)
-	t.items = slices.DeleteFunc(t.items, func(i item) bool { return i.isGit() && i.onlyRepatched() })
+	t.deployers, t.followers = distinct(t.deployers), distinct(t.followers)
+	t.items = slices.DeleteFunc(t.items, func(i item) bool { return (i.isGit() || i.isOfChart()) && i.onlyConfigures() })
 	for n, i := range t.items {
-		if i.onlyRepatched() {
-			t.items[n].unknown = nil
-			t.items[n].rows = []*row{{method: byHand, advice: "its patches change with the files, and nothing in the repository deploys it. Apply it yourself as you merge."}}
+		if i.onlyConfigures() {
+			advice := "its patches change with the files, and nothing in the repository deploys it. Apply it yourself as you merge."
+			if i.Object.Charted != nil {
+				advice = "it has values for a chart, and nothing in the repository deploys it. Apply it yourself as you deploy the other files."
+			}
+			t.items[n].unknown, t.items[n].rows = nil, []*row{{method: byHand, advice: advice}}
 		}
 	}
 }
 
-func (i item) onlyRepatched() bool {
-	isOther := func(f compare.FieldChange) bool { return !slices.Contains(f.Path, "patches") }
-	return deploy.IsDeployer(i.Object.Kind) && !slices.ContainsFunc(i.Fields, isOther)
+// onlyConfigures reports whether all that changes in the item is a deployer's patches, or values that were rendered.
+func (i item) onlyConfigures() bool {
+	isOther := func(f compare.FieldChange) bool {
+		return !i.Object.IsCharted(f.Path) && (!deploy.IsDeployer(i.Object.Kind) || !slices.Contains(f.Path, "patches"))
+	}
+	return i.Object.IsCharted(nil) || i.Fields != nil && !slices.ContainsFunc(i.Fields, isOther)
+}
+
+func (t *target) hasDeployer(test func(deployer) bool) bool {
+	return slices.ContainsFunc(slices.Concat(t.deployers, t.followers), test)
 }
 
 // suspended returns the deployers of what must be made again, each after its parent, which would resume it.
@@ -152,7 +176,7 @@ func (t *target) suspended() (all []deployer) {
 	for _, i := range t.all(item.isRemade) {
 		all = append(all, i.lineage...)
 	}
-	return distinct(all)
+	return slices.DeleteFunc(distinct(all), func(d deployer) bool { return suspensions[d.kind.Name] == brake{} })
 }
 
 // mergeChore says what the merge does that no step has planned for.

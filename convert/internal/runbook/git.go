@@ -84,6 +84,9 @@ func (b *book) checkForGit(t *target) step {
 	for _, d := range t.deployers {
 		s.run("%s", d.withBrake("can_sync"))
 	}
+	for _, d := range t.helmReleases() {
+		s.run("%s", d.call("can_upgrade"))
+	}
 	return s
 }
 
@@ -106,6 +109,7 @@ func (b *book) commit(t *target) step {
 	if t.has(item.movesLayout) {
 		s.note("**Add the new release of CrownLabs and its CRDs to it.**")
 	}
+	t.noteVersions(&s)
 	if t.has(in(manual)) || b.commitsUnplanned {
 		s.text += "\n\nThe commit has edits that no step covers. Read \"What still needs a person\", then add " + code(unplannedWord) + " to `CONFIRM`."
 		s.run("%s", needs(unplannedWord))
@@ -139,7 +143,7 @@ func (i item) needsConsent(to side) string {
 
 // sharesMerge reports whether the merge may reach other clusters than the target's.
 func (b *book) sharesMerge(t *target) bool {
-	return b.gitTargets > 1 || slices.ContainsFunc(t.deployers, func(d deployer) bool { return d.kind.Name == "ApplicationSet" && d.onHub })
+	return b.gitTargets > 1 || t.hasDeployer(func(d deployer) bool { return d.kind.Name == "ApplicationSet" && d.onHub })
 }
 
 func (b *book) merge(t *target) step {
@@ -160,6 +164,7 @@ func (b *book) merge(t *target) step {
 	if unheld != nil {
 		s.note("**The pods of " + firstFew(unheld) + " restart as soon as the change arrives.**")
 	}
+	t.noteUpgrades(&s)
 	for _, i := range t.all(func(i item) bool { return in(inPlace)(i) && i.method != rollOut }) {
 		for _, r := range i.rows {
 			s.note(r.advice)
@@ -175,6 +180,7 @@ func (b *book) revert(t *target) []step {
 		title: "Revert the commit",
 		text:  "This does not touch the cluster, and can run after any later step has failed. Push the new branch and have it reviewed, but **do not merge it yet**.",
 	}
+	t.noteVersions(&undo)
 	if b.sharesMerge(t) {
 		undo.note("One revert serves every cluster: take each of them up to the merge first.")
 	}
@@ -188,6 +194,7 @@ func (b *book) revert(t *target) []step {
 	undo.run("%s", t.deployers[0].call("revert_change"))
 
 	back := step{title: "Merge the revert", text: "**Merge the branch now**, if there is one. The block takes the steps of the change backwards, one workload at a time."}
+	t.noteUpgrades(&back)
 	t.awaitEach(&back, "fetched", oldSide)
 	workloads, all := t.arrive(oldSide)
 	for _, s := range slices.Concat([]step{t.remake(oldSide)}, workloads, []step{all}) {

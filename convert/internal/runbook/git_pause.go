@@ -8,10 +8,10 @@ var rolloutBrakes = map[string]brake{
 	statefulSet: {".spec.updateStrategy.rollingUpdate.partition", "1000000"},
 }
 
-// isHeld reports whether the item's rollout waits for its turn. Where its file sets the field, the agent would undo that.
+// isHeld reports whether the item's rollout waits for its turn. Where its file sets the field, the agent would undo that, and Helm would wait for it in vain.
 func (t *target) isHeld(i item) bool {
 	brake, hasBrake := rolloutBrakes[i.kind()]
-	return hasBrake && i.method == rollOut && i.restarts() && i.telltales() != "" &&
+	return hasBrake && !i.isInstalled() && i.method == rollOut && i.restarts() && i.telltales() != "" &&
 		!i.Object.Has(manifest.ParsePath(brake.field)[1:]) && t.staggers
 }
 

@@ -58,10 +58,16 @@ func (t *target) remake(to side) step {
 // arrive returns a step for each object that restarts or is made again, and a last one that waits for the deployers.
 func (t *target) arrive(to side) (steps []step, last step) {
 	last = step{title: "Wait until the cluster has the change"}
-	if t.deployers[0].tool != deploy.Flux {
+	if t.hasDeployer(func(d deployer) bool { return d.tool == deploy.Argo }) {
 		last.text = "If Argo CD does not sync by itself, sync it now."
 	}
 	t.awaitEach(&last, "synced", to)
+	for _, d := range t.helmReleases() {
+		// In a rollback the data moves back only afterwards.
+		if to == newSide || !t.has(func(i item) bool { return i.deployer() == d && i.strands() }) {
+			last.run("retry %s", d.call("upgraded"))
+		}
+	}
 	for _, i := range t.inSyncOrder() {
 		isTold := i.telltales() != "" && !i.method.transient
 		if !isTold {
@@ -70,7 +76,11 @@ func (t *target) arrive(to side) (steps []step, last step) {
 		}
 		if !i.restarts() && !i.isRemade() {
 			// The agent's status does not show that it ignores a field, or that another writer keeps it.
-			last.run("%s", i.compare("is_as", to))
+			line := i.compare("is_as", to)
+			if i.deployer() != i.fetcher { // whose status may still be of the old values
+				line = "retry " + line
+			}
+			last.run("%s", line)
 			continue
 		}
 		s := step{title: "Wait for " + i.String()}
@@ -122,8 +132,8 @@ func (t *target) inSyncOrder() []item {
 	}
 	items := t.all(func(i item) bool { return i.isApplied() && i.isLive() })
 	slices.SortStableFunc(items, func(a, b item) int {
-		if a.deployer() != b.deployer() {
-			return position[a.deployer()] - position[b.deployer()]
+		if a.fetcher != b.fetcher {
+			return position[a.fetcher] - position[b.fetcher]
 		}
 		return cmp.Or(wave(a)-wave(b), turn(a)-turn(b))
 	})

@@ -25,8 +25,9 @@ type item struct {
 	unknown []compare.FieldChange
 	// waitsForMove means that any stranded volumes move only after it is applied.
 	waitsForMove bool
-	// lineage has the deployers that lead to it, the outermost first.
+	// lineage has the deployers that lead to it, the outermost first. Fetcher is the one that shows when a merge has arrived.
 	lineage []deployer
+	fetcher deployer
 	// isUnfilled means that it holds a ${PLACEHOLDER}, and cannot be applied as it is.
 	// A deployer fills those in, so with one only its name and namespace count.
 	isUnfilled bool
@@ -47,12 +48,16 @@ type item struct {
 }
 
 func newItem(c compare.Change) item {
-	i := item{Change: c, method: leaveAlone, lineage: lineageOf(c.Release)}
+	i := item{Change: c, method: leaveAlone}
+	i.lineage, i.fetcher = lineageOf(c.Release)
 	if i.isUnfilled = manifest.HasPlaceholder(c.Object.Namespace + c.Object.Name); !i.isGit() {
 		i.isUnfilled = hasPlaceholder(c.Object.Root)
 	}
 	_ = json.Unmarshal(c.Object.Root.JSON(), &struct{ Spec any }{&i.Spec}) // a field of the wrong type stays zero
 
+	if i.isOfChart() {
+		signAsMoves(c.Fields)
+	}
 	fields := slices.Clip(c.Fields)
 	switch {
 	case c.Created:
@@ -75,6 +80,12 @@ func newItem(c compare.Change) item {
 			i.method, i.rows, i.Groups = byHand, []*row{{method: byHand, advice: reason}}, nil
 			break
 		}
+	}
+	if i.method.transient && i.isHook() {
+		i.method, i.rows = hookRow.method, []*row{hookRow}
+	}
+	if i.isInstalled() && fields != nil {
+		i.leaveToHelm()
 	}
 	if len(i.unknown) > 0 || i.isPartial() || (i.isUnfilled || i.fluxSkips() != "") && fields != nil {
 		i.method = byHand

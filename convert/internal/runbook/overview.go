@@ -20,8 +20,9 @@ func (b *book) overview() string {
 			where = t.name
 		}
 		if t.isGit() {
-			changes.add(where, "The change goes through git, for "+describeDeployers(t.deployers)+" to deploy.")
+			changes.add(where, "The change goes through git, for "+describeDeployers(distinct(slices.Concat(t.deployers, t.followers)))+" to deploy.")
 		}
+		open.add(t.upgradeChore())
 		for _, i := range t.items {
 			changes.add(where, i.summary())
 			after.add("", i.effects()...)
@@ -188,6 +189,11 @@ func (i item) chores() (all []string) {
 		all = append(all, "No step applies "+code(i.file())+", which holds values and no object. Deploy what reads it as you usually do, and expect its pods to restart.")
 	case i.Object.Root == nil:
 		all = append(all, "No step applies "+code(i.Build)+", which berth could not build. Deploy it as you usually do.")
+	case i.isOfChart() && len(i.unknown) > 0:
+		all = append(all, i.String()+": "+i.unknownEffect()+" Find out before you upgrade.")
+	case i.isOfChart() && i.advice() != "":
+		all = append(all, i.String()+": "+i.advice())
+	case i.isOfChart(): // its release has a chore
 	case i.isPartial():
 		all = append(all, i.String()+" is no whole object, so no step applies it. Give it to the tool that reads it, as in "+
 			code("chectl server:update --che-operator-cr-patch-yaml "+shellWord(i.file()))+".")

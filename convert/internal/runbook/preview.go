@@ -47,10 +47,7 @@ func (i item) compare(function string, to side) string {
 }
 
 // isRemade reports whether the item must be deleted before its deployer can apply it.
-func (i item) isRemade() bool {
-	isHook := i.Object.Annotation("argocd.argoproj.io/hook") != "" // each sync makes it again
-	return i.method.remove != "" && !isHook
-}
+func (i item) isRemade() bool { return i.method.remove != "" && !i.isHook() }
 
 // leaveUntold leaves to a person what must be made again, if no step could tell when.
 func (t *target) leaveUntold() {
@@ -114,10 +111,12 @@ func (b *book) tryEdits(t *target) step {
 	}
 	s.run(`mkdir -p "$BACKUP/new"`)
 	for _, i := range items {
-		if !i.method.transient || i.isRemade() {
+		if i.isInstalled() {
+			s.note("What a chart makes must belong to its Helm release.")
+		} else {
 			s.note("Flux or Argo CD must list each object as its own.")
-			s.run("%s", i.checkDeployed())
 		}
+		s.run("%s", i.checkDeployed())
 		clearing, setting := i.previewPatches()
 		s.run("preview %s %s %s \\", i.saved("old"), i.saved("new"), shellWord(clearing))
 		s.run("  %s", shellWord(setting))

@@ -95,10 +95,14 @@ func codeList(all []string, conjunction string) string {
 	for i, text := range all {
 		spans[i] = code(text)
 	}
-	if last := len(spans) - 1; last > 0 {
-		return strings.Join(spans[:last], ", ") + " " + conjunction + " " + spans[last]
+	return sentenceList(spans, conjunction)
+}
+
+func sentenceList(all []string, conjunction string) string {
+	if last := len(all) - 1; last > 0 {
+		return strings.Join(all[:last], ", ") + " " + conjunction + " " + all[last]
 	}
-	return strings.Join(spans, "")
+	return strings.Join(all, "")
 }
 
 func paragraphs(all ...string) string {

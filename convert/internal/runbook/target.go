@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth/berth/convert/internal/compare"
+	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/rule"
 )
 
@@ -17,6 +18,8 @@ type target struct {
 	crds, items []item
 	// deployers give it its objects from git, and each comes after those that it depends on.
 	deployers []deployer
+	// followers deploy a chart once one of those has given them its values.
+	followers []deployer
 	// staggers means that rollouts are held back, as the merge would start several at once.
 	staggers bool
 }
@@ -24,13 +27,15 @@ type target struct {
 // splitTargets keeps apart what may be meant for different clusters: each
 // kustomization, each cluster's folder, and plain files that define the same object.
 func splitTargets(changes []compare.Change) (targets []*target) {
-	nameOf := plainTargetNames(changes)
+	nameOf, isShared := plainTargetNames(changes), sharedBuilds(changes)
 	byName := map[string]*target{}
 	crds, classes := supplies{}, supplies{}
 	for _, c := range changes {
 		i, name := newItem(c), cmp.Or(c.Build, nameOf(c))
 		if i.isGit() {
-			name = tools[i.deployer().tool].prefix + c.Release.ClusterName()
+			name = tools[i.fetcher.tool].prefix + c.Release.ClusterName()
+		} else if isShared[c.Build] && c.Release.ClusterName() != "" {
+			name = c.Release.ClusterName() + ":" + name
 		}
 		if c.Object.Kind.Name == crdKind {
 			crds.add(name, i.Spec.Names.Kind, i)
@@ -46,7 +51,7 @@ func splitTargets(changes []compare.Change) (targets []*target) {
 		byName[name].items = append(byName[name].items, i)
 	}
 	for _, t := range targets {
-		if t.findDeployers(); !t.isGit() {
+		if t.findDeployers(); !t.isGit() && !t.has(item.isOfChart) {
 			t.takeCRDs(crds)
 			t.borrowClasses(classes)
 		}
@@ -56,6 +61,18 @@ func splitTargets(changes []compare.Change) (targets []*target) {
 		t.orderMove()
 	}
 	return targets
+}
+
+// sharedBuilds returns those that several clusters get.
+func sharedBuilds(changes []compare.Change) map[string]bool {
+	first, shared := map[string]*deploy.Cluster{}, map[string]bool{}
+	for _, c := range changes {
+		if c.Release != nil && c.Release.Deployer == nil {
+			first[c.Build] = cmp.Or(first[c.Build], c.Release.Cluster)
+			shared[c.Build] = shared[c.Build] || first[c.Build] != c.Release.Cluster
+		}
+	}
+	return shared
 }
 
 // supplies are objects that others need, by what they are needed as. Each has

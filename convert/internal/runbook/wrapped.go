@@ -28,8 +28,8 @@ func (t *target) leaveWrapped(changes []compare.Change) {
 }
 
 // namesClass reports whether the migration wrote the name of a class into the item.
-func (i item) namesClass() bool {
-	return slices.ContainsFunc(i.Fields, func(f compare.FieldChange) bool {
-		return slices.Contains(f.Path, "storageClassName") || slices.Contains(f.Path, "storageClass")
-	})
+func (i item) namesClass() bool { return slices.ContainsFunc(i.Fields, isClassField) }
+
+func isClassField(f compare.FieldChange) bool {
+	return slices.Contains(f.Path, "storageClassName") || slices.Contains(f.Path, "storageClass")
 }

@@ -127,7 +127,7 @@ remakable() {
   if awk 'NF > 1 && $1 !~ /^(kustomize-controller|argocd)/' "$BACKUP/managers" | grep .; then may_restart "$2"; fi
 }
 
-sources_of() { peek "$1" "$2" '{.spec.patches}{.spec.source}{.spec.sources}{.spec.template.spec.source}{.spec.template.spec.sources}'; }
+sources_of() { peek "$1" "$2" '{.spec.patches}{.spec.values}{.spec.postRenderers}{.spec.source}{.spec.sources}{.spec.template.spec.source}{.spec.template.spec.sources}'; }
 
 sources_are() {
   now=$(sources_of "$2" "$3") || return
@@ -144,4 +144,21 @@ revert_change() {
   fetched new "$@" || fail "berth's edits were changed since, so revert them by hand"
   git checkout -q -b "berth/rollback-$(date +%Y%m%d-%H%M%S)" "$(cat "$BACKUP/revision")"
   git revert --no-edit "$CHANGE"
+}
+
+# stops unless a saved object belongs to a Helm release
+released() {
+  [ "$(field "$1" '.metadata.annotations.meta\.helm\.sh/release-name')" = "$2" ] ||
+    fail "${1##*/} does not belong to the Helm release $2, so an upgrade would not change it"
+}
+
+can_upgrade() {
+  now=$(peek "$1" "$2" '{.spec.suspend}')
+  [ "$now" != true ] || fail "$2 is suspended, so the change would never arrive. Find out why, and resume it first."
+}
+
+# fails unless a HelmRelease is ready with its latest spec
+upgraded() {
+  now=$(peek "$1" "$2" '{.metadata.generation}{range .status.conditions[?(@.type=="Ready")]} {.observedGeneration} {.status}{end}') || return
+  [ "$now" = "${now%% *} ${now%% *} True" ] || { echo "$2 is not ready; see its status."; return 1; }
 }
