@@ -85,11 +85,11 @@ func (d *discovery) clusterSecrets(rel *Release) map[*manifest.Object]config {
 
 // locateGenerated follows a value of an Application to the parameter that gives it, or else to the template.
 func (d *discovery) locateGenerated(deployer *Deployer, at manifest.Path, v render.Value) render.Place {
-	line := 0
+	line := v.Line
 	if text := deployer.Object.Get(at); text.IsString() {
 		line = v.LineIn(text.Text())
 	} else {
-		at, line = at.Key(v.Path...), v.Line
+		at = at.Key(v.Path...)
 	}
 	const templateSteps = 2 // spec.template
 	origin, isTemplate := deployer.generated.Origin(at[templateSteps:], line, v.Text)

@@ -75,7 +75,7 @@ func (e *Engine) run(t task, b *bundle) (o outcome) {
 		}
 		return err
 	})
-	reason := ""
+	var reason string
 	switch {
 	case err == nil:
 		return o

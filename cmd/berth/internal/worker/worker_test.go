@@ -10,7 +10,12 @@ import (
 	"time"
 )
 
-func descend(n int) int { return descend(n+1) + 1 }
+func descend(n int) int {
+	if n < 0 {
+		return 0
+	}
+	return descend(n+1) + 1
+}
 
 var testJob = Job[string, int]{Name: "test", Do: func(what string, log io.Writer) int {
 	fmt.Fprintln(log, "doing", what)
