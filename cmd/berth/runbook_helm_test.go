@@ -61,11 +61,15 @@ func TestRunbookLeavesAChartsOutputToItsDeployer(t *testing.T) {
 		},
 		"a chart in a kustomization": {
 			tree{"kustomization.yaml": "helmGlobals: {chartHome: vendor}\nhelmCharts: [{name: shop, releaseName: shop, valuesFile: values.yaml}]\n", "values.yaml": values},
-			[]string{"which has a Helm chart", restarts}, []string{"$CONTEXT", "holds values and no object"},
+			[]string{"which has a Helm chart", restarts}, []string{"$CONTEXT", "could not render"},
 		},
 		"a manifest among the CRDs": {
 			tree{"vendor/shop/crds/plain.yaml": strings.Replace(onOldPool("plain", ""), "'${IMAGE}'", "plain", 1)},
 			[]string{"run `helm upgrade`", "`shop/plain` then restart"}, []string{"$CONTEXT"},
+		},
+		"a chart that is not at hand": {
+			tree{"shop.yaml": strings.Replace(remote, "chart: shop", "chart: other", 1) + "{valueFiles: [$git/env/values.yaml]}}]}}", "env/values.yaml": values},
+			[]string{"No step covers `env/values.yaml`"}, []string{"$CONTEXT"},
 		},
 		"one release in two clusters": {
 			tree{"values.yaml": values, ".berth.yaml": "apiVersion: berth/v1\nkind: Migration\nspec:\n  clusters:\n" +

@@ -186,7 +186,7 @@ func (i item) chores() (all []string) {
 	case i.isGit():
 		all = append(all, i.mergeChore())
 	case i.Object.Root == nil && i.Release == nil:
-		all = append(all, "No step applies "+code(i.file())+", which holds values and no object. Deploy what reads it as you usually do, and expect its pods to restart.")
+		all = append(all, "No step covers "+code(i.file())+", which has values whose effect berth could not render. Expect pods to restart when it is deployed, by a merge or by you.")
 	case i.Object.Root == nil:
 		all = append(all, "No step applies "+code(i.Build)+", which berth could not build. Deploy it as you usually do.")
 	case i.isOfChart() && len(i.unknown) > 0:

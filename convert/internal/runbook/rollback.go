@@ -7,6 +7,9 @@ func (b *book) rollback(t *target) step {
 	if t.has(item.movesLayout) {
 		s.text += " Return CrownLabs to its old release first: the other CRD would drop the restored selectors."
 	}
+	if _, chore := t.upgradeChore(); chore != "" {
+		s.text += " Then deploy the release again yourself."
+	}
 	if b.hasSeveralTargets() {
 		s.text += " Only the backup of your first pass has the files as they were, and it restores those of every part."
 	}
