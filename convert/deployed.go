@@ -77,6 +77,14 @@ func (a *attempt) render() {
 	}
 }
 
+// charts returns those whose values a check is about.
+func (a *attempt) charts() []rule.Chart {
+	if !a.cfg.Check {
+		return nil
+	}
+	return a.rendering.Charts(a.checked)
+}
+
 // reportGaps warns of those that would stop the real tool too.
 func (a *attempt) reportGaps(rel *deploy.Release) {
 	for _, gap := range rel.Gaps {

@@ -41,7 +41,7 @@ func fixingRules(c Config) []rule.Rule {
 }
 
 // checkingRules run once all fixes are made.
-func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
+func checkingRules(c Config, repo *overlay.Repo, charts func() []rule.Chart) []rule.Rule {
 	return []rule.Rule{
 		validate.Schema(c.schemaOptions()),
 		move.PoolFit(c.poolOptions(), readers),
@@ -50,6 +50,7 @@ func checkingRules(c Config, repo *overlay.Repo) []rule.Rule {
 		move.ClassReview(c.ReplaceClasses, readers),
 		placement.Rule(readers),
 		ineffective.Rule(readers),
+		ineffective.Values(charts),
 		devworkspace.Rule(),
 		move.DeprecatedReview(c.deprecatedOptions(), readers),
 		leftovers.Rule(c.cheRelease()),
@@ -68,7 +69,7 @@ type Rule struct {
 
 // Rules lists the rules in the order in which they run.
 func Rules() (list []Rule) {
-	for _, r := range append(fixingRules(Config{}), checkingRules(Config{}, nil)...) {
+	for _, r := range append(fixingRules(Config{}), checkingRules(Config{}, nil, nil)...) {
 		if r.Doc != "" { // a later part of a rule has none
 			list = append(list, Rule{r.ID, r.Default, r.Doc})
 		}

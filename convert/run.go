@@ -167,7 +167,7 @@ func (a *attempt) runRules() {
 	if a.render(); a.cfg.Check && len(a.checked) > 0 {
 		a.checkRendered()
 	}
-	a.run(checkingRules(a.cfg, a.repo))
+	a.run(checkingRules(a.cfg, a.repo, a.charts))
 }
 
 func (a *attempt) run(rules []rule.Rule) {

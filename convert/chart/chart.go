@@ -72,6 +72,8 @@ type Request struct {
 	APIVersions []string
 	// Mark has each value that one of these describes replaced by a marker of its own.
 	Mark []Wanted
+	// OnlyDefaults asks for Result.Defaults in place of the documents.
+	OnlyDefaults bool
 }
 
 // A Form says how to read a Layer.
@@ -117,6 +119,9 @@ type Result struct {
 	// Folders are those of the file:// dependencies, in the source's FS.
 	Folders []string
 	Marks   []Mark
+	// Defaults is the chart's own values as JSON, with those of each subchart as that
+	// has them. A subchart that is switched off has only "enabled": false.
+	Defaults string
 }
 
 // A Document is one YAML document that a template made.

@@ -36,7 +36,7 @@ func emptyNode(name, labels, taint string) string {
 }
 
 func appOf(kind, name, spec, pod string) string {
-	return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: default}, spec: {%s selector: {matchLabels: {app: %[2]s}}, "+
+	return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: %s, namespace: kube-public}, spec: {%s selector: {matchLabels: {app: %[2]s}}, "+
 		"template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: c, image: i}], %[4]s}}}}\n", kind, name, spec, strings.ReplaceAll(pod, "NAME", name))
 }
 
@@ -54,7 +54,7 @@ func TestIneffectiveAgreesWithScheduler(t *testing.T) {
 	selectors := []string{own, "labelSelector: {matchLabels: {name: NAME}}", "", "labelSelector: {}, matchLabelKeys: [app]",
 		"labelSelector: {matchExpressions: [{key: app, operator: In, values: [NAME]}, {key: pod-template-hash, operator: Exists}]}"}
 	apart := "affinity: {podAntiAffinity: {" + required + ": [{topologyKey: kubernetes.io/hostname, %s}]}}"
-	add(apart, append(selectors, own+", namespaces: [other]", own+", namespaces: [other, default]")...)
+	add(apart, append(selectors, own+", namespaces: [other]", own+", namespaces: [other, kube-public]")...)
 	add("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, %s}]", append(selectors, "labelSelector: {}")...)
 	const notA, notB, or = "{key: zone, operator: NotIn, values: [a]}", "{key: zone, operator: NotIn, values: [b]}", "]}, {matchExpressions: ["
 	add("affinity: {nodeAffinity: {"+required+": {nodeSelectorTerms: [{matchExpressions: [%s]}]}}}",
@@ -107,8 +107,8 @@ func TestClaimsAgreeWithTheBinder(t *testing.T) {
 	cases := []struct{ claim, size, volume string }{
 		{plain, gig, plain},
 		{plain, "2Gi", plain},
-		{plain, "2Gi", plain + ", claimRef: {namespace: default, name: NAME}"},
-		{plain, gig, plain + ", claimRef: {namespace: default, name: other}"},
+		{plain, "2Gi", plain + ", claimRef: {namespace: kube-public, name: NAME}"},
+		{plain, gig, plain + ", claimRef: {namespace: kube-public, name: other}"},
 		{plain, gig, "accessModes: [ReadWriteMany]"},
 		{plain, gig, "accessModes: [ReadWriteMany, ReadWriteOnce]"},
 		{plain, gig, plain + ", volumeMode: Block"},
@@ -118,7 +118,7 @@ func TestClaimsAgreeWithTheBinder(t *testing.T) {
 		{plain, "1Ti", ""},
 	}
 	claimOf := func(name, size, spec string) string {
-		return fmt.Sprintf("---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, namespace: default}, spec: {resources: {requests: {storage: %s}}, %s}}\n", name, size, spec)
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s, namespace: kube-public}, spec: {resources: {requests: {storage: %s}}, %s}}\n", name, size, spec)
 	}
 	volumes, claims := "", ""
 	for i, each := range cases {
@@ -136,7 +136,7 @@ func TestClaimsAgreeWithTheBinder(t *testing.T) {
 	c.await("the default class is given out", func() bool {
 		return strings.Contains(c.try(claimOf("probe", gig, "accessModes: [ReadWriteOnce]"), "create", "--dry-run=server", "-o=yaml", "-f", "-").stdout, "storageClassName: main")
 	})
-	export := c.kubectl("get", "storageclasses,priorityclasses,pvc", "-o=yaml")
+	export := c.kubectl("get", "storageclasses,priorityclasses,pvc", "-A", "-o=yaml")
 	set := appOf("StatefulSet", "db", "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], storageClassName: main, resources: {requests: {storage: 1Gi}}}}],", "")
 	urgent := "---\n{apiVersion: v1, kind: Pod, metadata: {name: urgent}, spec: {priorityClassName: urgent, containers: [{name: c, image: i}]}}\n"
 	said := saidOf(t, volumes+claims+set+urgent, export)
@@ -147,8 +147,8 @@ func TestClaimsAgreeWithTheBinder(t *testing.T) {
 		c.await("the binder has seen "+name, func() bool {
 			var claim corev1.PersistentVolumeClaim
 			var events corev1.EventList
-			c.list(&claim, "/api/v1/namespaces/default/persistentvolumeclaims/"+name)
-			c.list(&events, "/api/v1/namespaces/default/events?fieldSelector=involvedObject.name="+name)
+			c.list(&claim, "/api/v1/namespaces/kube-public/persistentvolumeclaims/"+name)
+			c.list(&events, "/api/v1/namespaces/kube-public/events?fieldSelector=involvedObject.name="+name)
 			isBound = claim.Status.Phase == corev1.ClaimBound
 			return isBound || len(events.Items) > 0
 		})
@@ -156,8 +156,8 @@ func TestClaimsAgreeWithTheBinder(t *testing.T) {
 			t.Errorf("%+v: berth warns: %t; it is bound: %t", each, warned, isBound)
 		}
 	}
-	c.await("the StatefulSet has its pod", func() bool { return c.try("", "get", "pod/db-0").code == 0 })
-	if class := c.kubectl("get", "pvc/data-db-0", "-o=jsonpath={.spec.storageClassName}"); class != "old" || !said("db", "data-db-0 (old)") {
+	c.await("the StatefulSet has its pod", func() bool { return c.try("", "-n", "kube-public", "get", "pod/db-0").code == 0 })
+	if class := c.kubectl("-n", "kube-public", "get", "pvc/data-db-0", "-o=jsonpath={.spec.storageClassName}"); class != "old" || !said("db", "data-db-0 (old)") {
 		t.Errorf("the claim has the class %q; berth says that it keeps it: %t", class, said("db", "data-db-0 (old)"))
 	}
 	if err := c.dryRun(urgent); err == nil || !said("urgent", "no PriorityClass urgent") {

@@ -154,3 +154,25 @@ func (r *Rendering) Locate(c *Cluster, f rule.Finding) rule.Finding {
 func (r *Rendering) Place(c *Cluster, o *manifest.Object, at manifest.Path) render.Place {
 	return r.locate(r.RenderCluster(c)[o.File], o, at)
 }
+
+// Charts returns the releases of charts that the clusters get, and that Helm could render.
+func (r *Rendering) Charts(clusters []*Cluster) (charts []rule.Chart) {
+	seen := map[*render.Inflation]bool{}
+	for _, c := range clusters {
+		for _, rel := range c.Releases {
+			for _, in := range rel.Charts {
+				if seen[in] {
+					continue
+				}
+				seen[in] = true
+				if chart, ok := r.ForRules(in); ok {
+					if chart.Guessed = rel.Doubt != ""; rel.Deployer != nil {
+						chart.Deployer = rel.Deployer.Object
+					}
+					charts = append(charts, chart)
+				}
+			}
+		}
+	}
+	return charts
+}

@@ -26,6 +26,7 @@ type Renderer struct {
 	Helm    chart.Engine
 	ChartAt func(rel *Release, k *trace.Kustomization, at manifest.Path) *Chart
 
+	values   rule.Memo[string, []*manifest.Node]
 	builds   rule.Memo[buildKey, *Build]
 	configs  rule.Memo[configKey, config]
 	stripped rule.Memo[*manifest.File, stripped]

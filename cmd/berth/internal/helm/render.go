@@ -115,6 +115,10 @@ func (r *rendering) run() {
 			r.Disabled = append(r.Disabled, name)
 		}
 	}
+	if r.request.OnlyDefaults {
+		r.mayDiffer, r.Result.Defaults = false, r.describeDefaults(c)
+		return
+	}
 	if len(r.request.Mark) == 0 && !r.asHelm3 {
 		r.validate(c, top["Values"].(common.Values), "")
 	}

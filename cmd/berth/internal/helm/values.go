@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
@@ -76,6 +78,22 @@ func (r *rendering) defaultsOf(c *helmchart.Chart) map[string]any {
 		place.File = path.Join(dir, "values.yaml")
 	}
 	return r.markMap(c.Values, place)
+}
+
+// describeDefaults returns chart.Result.Defaults for c, whose dependencies have been processed.
+func (r *rendering) describeDefaults(c *helmchart.Chart) string {
+	defaults := loader.MergeMaps(r.chart.Values, nil)
+	for _, sub := range c.Dependencies() {
+		values, _ := commonutil.CoalesceValues(sub, nil) // the rendering has merged these already
+		values = loader.MergeMaps(sub.Values, values)    // which drops the nulls
+		delete(values, "enabled")
+		defaults[sub.Name()] = values
+	}
+	for _, name := range r.Disabled {
+		defaults[name] = map[string]any{"enabled": false}
+	}
+	text, _ := json.Marshal(defaults) // values are read from JSON
+	return string(text)
 }
 
 // placesPods matches the keys of the maps that templates print whole, nulls and all, to place a pod.

@@ -74,7 +74,8 @@ func (c checker) countsNoPod(p *workload.PodSet, title string, at manifest.Path)
 	case t.LabelSelector == nil, title == spread && selector.Empty():
 		f.Message = fmt.Sprintf("this %s has no labelSelector, so it counts no pod and keeps none apart", title)
 	case selector.Matches(p.Labels):
-		isElsewhere := t.NamespaceSelector == nil && len(t.Namespaces) > 0 && p.Namespace != "" && !slices.Contains(t.Namespaces, p.Namespace)
+		isNamed := workload.NamespaceOf(p.Object) != metav1.NamespaceDefault // which a chart gets for want of another
+		isElsewhere := t.NamespaceSelector == nil && len(t.Namespaces) > 0 && isNamed && !slices.Contains(t.Namespaces, p.Namespace)
 		if !isElsewhere || slices.ContainsFunc(t.Namespaces, workload.IsPlaceholder) || workload.IsPlaceholder(p.Namespace) || c.countMatches(selector) > 1 {
 			return f, false
 		}
@@ -89,8 +90,8 @@ func (c checker) countsNoPod(p *workload.PodSet, title string, at manifest.Path)
 			f.Severity = rule.Info
 		}
 	}
-	if replicas, isWritten := p.Object.Root.Get("spec", "replicas").Int(); isWritten && replicas < 2 || p.Ends || p.Object.Kind == workload.Pod {
-		f.Severity = rule.Info // there is nothing to keep apart yet
+	if p.Ends || p.Object.Kind == workload.Pod {
+		f.Severity = rule.Info // there may be nothing to keep apart
 	}
 	return f, true
 }

@@ -107,7 +107,7 @@ func TestConstraintsThatConstrainNothing(t *testing.T) {
 
 		{"its own pods", web(apart(labelled("app: web"))), "", nil},
 		{"another key", web(apart(labelled("name: web"))), "", []string{"warning…selects name=web…app=web"}},
-		{"of one replica", app("Deployment", "web", "replicas: 1,", apart(labelled("name: web"))), "", []string{"info"}},
+		{"of a Job", app("Job", "web", "", apart(labelled("name: web"))), "", []string{"info"}},
 		{"another workload's", web(apart(labelled("app: web2"))) + app("Deployment", "web2", "", ""), "", nil},
 		{"perhaps an operator's", web(apart(labelled("app: postgres"))), "", []string{"info"}},
 		{"a controller's label", web(apart(labelled("pod-template-hash: x"))), "", nil},
@@ -143,7 +143,8 @@ func TestPodsThatPlacementMisses(t *testing.T) {
 		{"a place of its own", web(big) + job("j", "nodeSelector: {pool: batch}"), "", nil},
 		{"a host", web("nodeSelector: {kubernetes.io/hostname: n1}") + job("j", ""), "", nil},
 		{"no other node", web(big) + job("j", ""), node("n1", "pool: big", ""), nil},
-		{"a toleration", web(big+", "+tolerates) + job("j", big), "", []string{"info…do not tolerate big"}},
+		{"a toleration", web(big+", "+tolerates) + job("j", big), "", []string{"info…no toleration of big"}},
+		{"an operator's component", object("kafka.strimzi.io/v1beta2", "Kafka", "k", "spec: {zookeeper: {template: {pod: {"+tolerates+"}}}, entityOperator: {}}"), "", []string{"for the entity operator"}},
 
 		{"an agent", agent(""), linux + node("n2", "", "big") + fargate, []string{"info…no pod on n2, as"}},
 		{"and the control plane", agent(""), linux + node("n2", `node-role.kubernetes.io/control-plane: ""`, "master"), nil},

@@ -54,7 +54,7 @@ func needsDevice(f *schedule.Fit) bool {
 // taints returns the keys of those that the pods' author has let them past.
 func taints(f *schedule.Fit) (keys []string) {
 	for _, t := range f.Tolerations.Value {
-		if t.Key != "" && !strings.HasPrefix(t.Key, "node.kubernetes.io/") && !needsDevice(f) {
+		if t.Key != "" && !strings.HasPrefix(t.Key, "node.kubernetes.io/") && !strings.HasSuffix(t.Key, "not-ready") && !needsDevice(f) {
 			keys = append(keys, t.Key)
 		}
 	}
@@ -86,7 +86,7 @@ func (c checker) checkSiblings(release []*schedule.Fit) {
 	if len(lacking) > 0 && len(lacking) <= len(tolerant) && !workload.IsPlaceholder(key) {
 		f := lacking[0]
 		c.reportOnce(lacking, rule.Finding{
-			At: f.At, Message: fmt.Sprintf("%s do not tolerate %s, unlike those of %s", f.Who, key, listPods(tolerant, f.Object)),
+			At: f.At, Message: fmt.Sprintf("there is no toleration of %s for %s, unlike for those of %s", key, f.Who, listPods(tolerant, f.Object)),
 			Advice: "if they should run on the same nodes, add the toleration to " + f.Tolerations.At.String(),
 		})
 	}
