@@ -28,6 +28,16 @@ func Charts(cfg Config, in Input) ([]RemoteChart, error) {
 	return a.remoteCharts(), nil
 }
 
+// ChartsOfBase returns those that Compare needs for the base of in.
+func ChartsOfBase(base Base, in Input) ([]RemoteChart, error) {
+	a := &attempt{in: in}
+	if err := a.readBase(base); err != nil {
+		return nil, err
+	}
+	a.base.render()
+	return a.base.remoteCharts(), nil
+}
+
 func (a *attempt) remoteCharts() (charts []RemoteChart) {
 	for rel := range a.releases {
 		for _, in := range rel.Charts {

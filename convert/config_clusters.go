@@ -85,7 +85,7 @@ func (a *attempt) readClusters(files []*manifest.File) (clusters []deploy.Declar
 	if len(a.cfg.Clusters) == 0 {
 		return nil, nil, nil
 	}
-	r := &clusterReader{Tree: tree.New(files, a.in.Disk, nil), disk: a.in.Disk, exports: map[string]*manifest.File{}}
+	r := &clusterReader{Tree: tree.New(files, a.configDisk(), nil), disk: a.configDisk(), exports: map[string]*manifest.File{}}
 	r.config = &manifest.File{Path: tree.Clean(cmp.Or(a.cfg.Path, "config"))}
 	r.config.Name = r.Name(r.config.Path)
 	for _, c := range a.cfg.Clusters {

@@ -60,6 +60,7 @@ func (a *attempt) render() {
 	a.index, a.rendering = rule.NewIndex(a.files), a.repo.After()
 	a.rendering.Use(a.index)
 	a.checked = a.rendering.Checked(a.cfg.Check)
+	a.setBackgrounds()
 	for _, c := range a.checked {
 		for _, rel := range c.Releases {
 			// The proof speaks of the releases that change.

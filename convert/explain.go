@@ -154,11 +154,9 @@ func (a *attempt) instances(test func(*manifest.Object) bool) (all []instance) {
 
 // explain returns the groups of an instance, and reports its findings.
 func (a *attempt) explain(i instance) (groups []PodVerdicts) {
-	index, place := a.index, func(o *manifest.Object, at manifest.Path) render.Place {
-		return render.Place{File: o.File, Line: o.Line(at)}
-	}
+	index, place := a.index, func(o *manifest.Object, at manifest.Path) render.Place { return a.place(i.cluster, o, at) }
 	if i.cluster != nil {
-		index, place = i.cluster.Index(), func(o *manifest.Object, at manifest.Path) render.Place { return a.rendering.Place(i.cluster, o, at) }
+		index = i.cluster.Index()
 	}
 	tables, findings := placement.Explain(index, readers, i.Object)
 	isError := func(f rule.Finding) bool { return f.Severity == rule.Error }

@@ -21,6 +21,9 @@ type Result struct {
 	NodeFiles []string `json:"nodeFiles"`
 	// Charts are the remote ones that the releases need, sorted.
 	Charts []RemoteChart `json:"charts,omitempty"`
+	// Moves and Unchecked are nil unless there is a base or a Terraform plan to compare with.
+	Moves     []Move      `json:"moves,omitzero"`
+	Unchecked []Unchecked `json:"unchecked,omitzero"`
 	// AbsentExports are those that an "each" of the config names, and that are not there.
 	AbsentExports []string `json:"absentExports,omitempty"`
 }
@@ -60,6 +63,8 @@ type Finding struct {
 	Related Related `json:"related"`
 	// Clusters are the known ones that have the finding.
 	Clusters Names `json:"clusters"`
+	// InMoves means that Result.Moves tells all that the finding does.
+	InMoves bool `json:"-"`
 }
 
 // An ObjectRef names an object. It is zero where a finding has none.
@@ -93,6 +98,8 @@ type Summary struct {
 	Clusters            int `json:"clusters"`
 	Releases            int `json:"releases"`
 	ReleasesNotRendered int `json:"releasesNotRendered"`
+	// OlderFindings counts the errors, warnings and fixes that Compare leaves out, as the base has them too.
+	OlderFindings int `json:"olderFindings"`
 }
 
 // Changed reports whether any file changed.
@@ -145,7 +152,9 @@ func (a *attempt) result(earlier []Finding) *Result {
 	for _, f := range r.Findings {
 		r.Summary.count(f)
 	}
-	a.cover(r)
+	if a.cover(r); a.base != nil {
+		r.Moves, r.Unchecked = a.moves, a.unchecked(r.NotJudged)
+	}
 
 	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven && !a.lacksExport
 	for _, f := range a.subjects {
@@ -194,7 +203,10 @@ func inOrder(findings []Finding, files map[string]int) []Finding {
 
 func (a *attempt) exported() []Finding {
 	out := make([]Finding, len(a.findings))
-	manifest.Parallel(len(out), func(i int) { out[i] = export(a.findings[i]) })
+	manifest.Parallel(len(out), func(i int) {
+		out[i] = export(a.findings[i])
+		out[i].InMoves = a.isInMoves(a.findings[i])
+	})
 	return out
 }
 

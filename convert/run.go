@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/validate"
 	"github.com/berth/berth/convert/internal/terraform"
@@ -26,6 +27,9 @@ func Run(cfg Config, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.base != nil {
+		a.findMoves()
+	}
 	return a.result(earlier), nil
 }
 
@@ -40,6 +44,11 @@ func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
 		a = &attempt{cfg: cfg, in: in, held: held}
 		if err := a.read(); err != nil {
 			return nil, nil, err
+		}
+		if cfg.Check && a.hasPlan() {
+			if err := a.readBase(Base{cfg, in}); err != nil {
+				return nil, nil, err
+			}
 		}
 		a.runRules()
 		if !cfg.KeepGoing || !a.holdBack() {
@@ -73,9 +82,15 @@ type attempt struct {
 	absentExports []string
 	lines         map[lineKey]bool // of the findings on the sources
 
-	// plans are the files of Terraform, and beforeApply has their prior state read.
-	plans       map[*manifest.File]*terraform.Plan
-	beforeApply bool
+	// plans are the files of Terraform.
+	plans map[*manifest.File]*terraform.Plan
+
+	// base is the run that this one is compared with, whose head is this one. They render equal recipes once.
+	base, head *attempt
+	shared     *render.Shared
+	moves      []Move
+	// strandedByMove has the objects that a move leaves with no node.
+	strandedByMove map[*manifest.Object]bool
 
 	// lacksExport means that a file of --with is damaged, so that no fix can be trusted.
 	lacksExport bool
@@ -103,9 +118,11 @@ func (a *attempt) read() error {
 	a.files = append(a.files, exports...)
 	manifest.Read(a.files...)
 	a.context = slices.DeleteFunc(slices.Clone(a.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
-	a.readTerraform()
+	if a.readTerraform(); a.shared == nil && a.cfg.Check && a.hasPlan() {
+		a.shared = &render.Shared{}
+	}
 	validate.CompileAhead(a.subjects)
-	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole, Helm: a.in.Helm}
+	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole, Shared: a.shared, IsBase: a.head != nil, Helm: a.in.Helm}
 	options.OnlyLooks = a.cfg.Check
 	if clusters != nil {
 		options.Roots = append(slices.Clip(options.Roots), path.Dir(a.cfg.Path))
@@ -152,6 +169,11 @@ func (a *attempt) report(f rule.Finding) {
 }
 
 func (a *attempt) runRules() {
+	a.fixAndRender()
+	a.check()
+}
+
+func (a *attempt) fixAndRender() {
 	restore := a.hideUntracked()
 	a.run(fixingRules(a.cfg))
 	for _, f := range a.findings {
@@ -164,7 +186,11 @@ func (a *attempt) runRules() {
 		a.report(f)
 	}
 	restore()
-	if a.render(); a.cfg.Check && len(a.checked) > 0 {
+	a.render()
+}
+
+func (a *attempt) check() {
+	if a.cfg.Check && len(a.checked) > 0 {
 		a.checkRendered()
 	}
 	a.run(checkingRules(a.cfg, a.repo, a.charts))

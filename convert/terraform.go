@@ -53,7 +53,7 @@ func (a *attempt) usePlan(f *manifest.File, plan *terraform.Plan) {
 		}
 	}
 	objects := after
-	if a.beforeApply {
+	if a.head != nil {
 		objects = before
 	}
 	for _, n := range objects {

@@ -24,7 +24,7 @@ func chartsCommand() *cli.Command {
 			"Examples:\n" +
 			"  berth charts .\n" +
 			"  berth charts --pull --cluster prod .",
-		Flags:  append([]cli.Flag{pull}, lookFlags()...),
+		Flags:  append([]cli.Flag{pull, baseFlag("also list the charts of")}, lookFlags()...),
 		Action: listCharts,
 	}
 }
@@ -38,7 +38,7 @@ func listCharts(c *cli.Context) error {
 	var outcome error
 	// A chart that has been pulled may deploy further ones.
 	for tried := map[chart.Remote]bool{}; ; {
-		charts, err := convert.Charts(j.Config, j.Input)
+		charts, err := j.remoteCharts()
 		if j.Close(); err != nil {
 			return err
 		}
@@ -62,6 +62,19 @@ func listCharts(c *cli.Context) error {
 	}
 }
 
+func (j *job) remoteCharts() ([]convert.RemoteChart, error) {
+	charts, err := convert.Charts(j.Config, j.Input)
+	if err != nil || !j.c.IsSet("base") {
+		return charts, err
+	}
+	err = j.withBase(func(base convert.Base) error {
+		earlier, err := convert.ChartsOfBase(base, j.Input)
+		charts = append(charts, slices.DeleteFunc(earlier, func(c convert.RemoteChart) bool { return slices.Contains(charts, c) })...)
+		return err
+	})
+	return charts, err
+}
+
 // aboutCharts ends the summary with the versions that were chosen, and the command that gets the missing charts.
 func (j *job) aboutCharts(charts []convert.RemoteChart) string {
 	missing := len(slices.DeleteFunc(slices.Clone(charts), func(c convert.RemoteChart) bool { return c.Found != "" || c.Repository == "" }))
@@ -73,6 +86,9 @@ func (j *job) aboutCharts(charts []convert.RemoteChart) string {
 		for _, value := range j.c.StringSlice(name) {
 			command = append(command, "--"+name, value)
 		}
+	}
+	if j.c.IsSet("base") {
+		command = append(command, "--base", j.c.String("base"))
 	}
 	if config := j.c.String("config"); config != "" && !strings.HasSuffix(config, ".berth.yaml") {
 		command = append(command, "--config", config)

@@ -14,7 +14,7 @@ func TestComplete(t *testing.T) {
 		"migrate ''":                     "",
 		"migrate --with ''":              "",
 		"migrate --workspace-storage ''": "per-user per-workspace ephemeral",
-		"check --format ''":              "text json sarif",
+		"check --format ''":              "text json sarif markdown",
 		"check --format = s":             "sarif",
 		"check --format json ''":         "",
 		"check --disable zone":           "zone-classes",

@@ -117,8 +117,14 @@ func loadConfig(c *cli.Context, paths []string) (cfg convert.Config, err error) 
 			return cfg, err
 		}
 	}
+	err = applyFlags(c, &cfg).Validate()
+	return cfg, withLine(err, c.String("config"), c.FlagNames())
+}
+
+// applyFlags overrides the settings of cfg, and returns it.
+func applyFlags(c *cli.Context, cfg *convert.Config) *convert.Config {
 	given := c.FlagNames() // IsSet takes long to say no
-	for _, s := range settings(&cfg) {
+	for _, s := range settings(cfg) {
 		if !slices.Contains(given, s.name) {
 			continue
 		}
@@ -136,7 +142,7 @@ func loadConfig(c *cli.Context, paths []string) (cfg convert.Config, err error) 
 			}
 		}
 	}
-	return cfg, withLine(cfg.Validate(), c.String("config"), given)
+	return cfg
 }
 
 // withLine adds the place in the config of each wrong setting that no flag has given.
@@ -163,6 +169,10 @@ func readConfig(name string) (convert.Config, error) {
 	if err != nil {
 		return convert.Config{}, err
 	}
+	return parseConfig(name, data)
+}
+
+func parseConfig(name string, data []byte) (convert.Config, error) {
 	cfg, err := convert.ParseConfig(data)
 	if err != nil {
 		return cfg, fmt.Errorf("%s: %w", name, err)

@@ -30,6 +30,8 @@ type job struct {
 	progress *progress
 	store    *helm.Store
 	engine   *helm.Engine
+	// baseTitle names what the input is compared with, if anything.
+	baseTitle string
 }
 
 // newJob reads the settings, then paths. Close it when the command ends.
@@ -53,7 +55,7 @@ func newJob(c *cli.Context, paths []string) (*job, error) {
 		return nil, err
 	}
 	j := &job{Config: cfg, c: c, progress: startProgress(c.App.ErrWriter), store: store, engine: helm.NewEngine(store, helm.Limits)}
-	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet, Write: c.Bool("write")})
+	j.Set, err = files.Read(files.Request{Paths: paths, With: cfg.With, Exclude: cfg.Exclude, Config: c.String("config"), Stdin: c.App.Reader, Jsonnet: jsonnet, Write: c.Bool("write"), Base: c.String("base")})
 	if err != nil {
 		j.Close()
 		return nil, err
@@ -84,8 +86,15 @@ func (j *job) Run() (*convert.Result, error) {
 }
 
 // run is Run, but leaves the progress line up.
-func (j *job) run() (*convert.Result, error) {
-	res, err := convert.Run(j.Config, j.Input)
+func (j *job) run() (res *convert.Result, err error) {
+	if j.c.IsSet("base") {
+		err = j.withBase(func(base convert.Base) (err error) {
+			res, err = convert.Compare(j.Config, j.Input, base)
+			return err
+		})
+	} else {
+		res, err = convert.Run(j.Config, j.Input)
+	}
 	if err == nil && j.isEmpty(res) {
 		return nil, errNoObjects
 	}
@@ -103,7 +112,7 @@ func (j *job) isEmpty(res *convert.Result) bool {
 	isOfChart := func(f convert.File) bool { return chartFile.MatchString(filepath.Base(f.Name)) }
 	// A migration counts only the values that it changes, which on a second run are none.
 	hasPlacement := func(f convert.File) bool { return placementKey.Match(f.Data) }
-	return s.Objects+s.Judged+s.Selectors+s.NotJudged+len(res.Findings) == 0 &&
+	return s.Objects+s.Judged+s.Selectors+s.NotJudged+s.OlderFindings+len(res.Findings) == 0 &&
 		!slices.ContainsFunc(j.Input.Files, isOfChart) && !slices.ContainsFunc(j.Input.Files, hasPlacement)
 }
 
@@ -177,8 +186,10 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 		err = report.JSON(w, res)
 	case "sarif":
 		err = report.SARIF(w, res, j.c.App.Version, j.settingsFile())
+	case "markdown":
+		err = report.Markdown(w, res)
 	default:
-		err = report.InClusters(w, res.Findings, res.Summary.Clusters, useColour(w))
+		err = errors.Join(report.InClusters(w, res.Findings, res.Summary.Clusters, useColour(w)), report.Moves(w, res, useColour(w)))
 	}
 	// JSON on stderr must be all that is there.
 	if format != "json" || j.Config.Check {
@@ -191,7 +202,7 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 		} else if res.Summary.NotJudged > 0 {
 			coverage += " (--verbose says why)"
 		}
-		coverage += j.aboutCharts(res.Charts)
+		coverage += report.Comparison(res, j.baseTitle) + j.aboutCharts(res.Charts)
 		fmt.Fprintf(j.c.App.ErrWriter, "berth: %s; %s%s\n", report.Summary(res.Summary), coverage, outcome)
 	}
 	if err == nil && j.Failed(res) {

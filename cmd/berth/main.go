@@ -33,6 +33,7 @@ func commands() []*cli.Command {
 		migrateCommand(),
 		checkCommand(),
 		explainCommand(),
+		whereCommand(),
 		renderCommand(),
 		chartsCommand(),
 		runbookCommand(),

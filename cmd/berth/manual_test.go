@@ -35,7 +35,9 @@ func runBlocks(t *testing.T, text string) {
 			typed, prompted := strings.CutPrefix(line, "$ ")
 			typed = strings.TrimPrefix(typed, "go run ./cmd/")
 			if prompted || block[1] == "sh" && strings.HasPrefix(typed, "berth ") {
-				command(t, words(typed)[0]) // skips if the program is missing
+				if program := words(typed)[0]; program != "cd" {
+					command(t, program) // skips if it is missing
+				}
 				script.WriteString(typed)
 				ran++
 			} else {
@@ -66,6 +68,10 @@ func TestGuides(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			enterClone(t)
 			t.Chdir("docs/examples")
+			if strings.Contains(text, "$ git ") {
+				runGit(t, "init --quiet ../..")
+				commit(t)
+			}
 			runBlocks(t, text)
 		})
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -37,9 +38,10 @@ func (s *Snapshot) poolsBefore(o *manifest.Object) []*Pool {
 func succeed(before, pools []*Pool) (all []*Pool) {
 	for _, p := range pools {
 		all = append(all, new(*p))
+		all[len(all)-1].declared = p
 	}
 	for _, was := range before {
-		was = was.declared
+		was = was.Declared()
 		isAlike := func(p *Pool) bool {
 			return p.Title == was.Title && reflect.DeepEqual(p.Labels, was.Labels) && slices.Equal(p.Taints, was.Taints)
 		}
@@ -58,13 +60,11 @@ func succeed(before, pools []*Pool) (all []*Pool) {
 			all[i].Former = was
 		}
 	}
-	for i, p := range all {
-		if p.declared = p; i < len(pools) {
-			p.declared = pools[i]
-		}
-	}
 	return all
 }
+
+// Declared returns the pool without what its Nodes have told of it.
+func (p *Pool) Declared() *Pool { return cmp.Or(p.declared, p) }
 
 func (p *Pool) succeeds(was *Pool) bool {
 	sharesName := func(key string) bool { return was.Marks[key] != "" && was.Marks[key] == p.Marks[key] }

@@ -42,7 +42,10 @@ func (r *Rendering) Check(clusters []*Cluster, run func(*rule.Index) []rule.Find
 	manifest.Parallel(len(clusters), func(i int) {
 		found[i] = run(clusters[i].Index())
 		for j := range found[i] {
-			found[i][j] = r.Locate(clusters[i], found[i][j])
+			f := found[i][j]
+			if found[i][j] = r.Locate(clusters[i], f); f.Coverage == nil {
+				found[i][j].Instances = []rule.Instance{{Cluster: clusters[i].Name, Release: r.ReleaseOf(clusters[i], f.Object).Title(), Finding: f}}
+			}
 		}
 	})
 	positions, releases := map[findingKey]int{}, map[int][]string{}
@@ -63,6 +66,9 @@ func (r *Rendering) Check(clusters []*Cluster, run func(*rule.Index) []rule.Find
 				at, positions[key], findings = len(findings), len(findings), append(findings, f)
 			}
 			merged := &findings[at]
+			if seen {
+				merged.Instances = append(merged.Instances, f.Instances...)
+			}
 			if made != nil {
 				ofCharts[at] = cmp.Or(ofCharts[at], made)
 				ofCharts[at].add(merged, f)

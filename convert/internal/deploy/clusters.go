@@ -211,7 +211,7 @@ func (d *discovery) declaredCluster(declared *Declared, tops []*Release, roots [
 	own := &Cluster{Name: declared.Name, home: &manifest.File{Path: declared.At.File.Path}, declared: declared, certain: true}
 	names, wanted := slices.Sorted(maps.Keys(byDestination)), destinationName(declared.Destination)
 	switch {
-	case wanted != "" && byDestination[wanted] == nil:
+	case wanted != "" && byDestination[wanted] == nil && !d.options.IsBase:
 		return nil, fmt.Errorf("%s: line %d: the cluster %s deploys nothing to the destination %q%s", declared.At.File.Name, declared.At.Line,
 			declared.Name, declared.Destination, alternatives(wanted, slices.DeleteFunc(names, func(name string) bool { return name == "" })))
 	case wanted != "":
@@ -281,7 +281,7 @@ func (d *discovery) finish(all []*Cluster) (*Rendering, error) {
 	}
 	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" })
 	for _, name := range d.options.Only {
-		if !slices.Contains(names, name) {
+		if !slices.Contains(names, name) && !d.options.IsBase {
 			return nil, fmt.Errorf("cluster: there is none named %q%s", name, cmp.Or(alternatives(name, names),
 				"; berth found no Flux or Argo CD object, and the config has no clusters"))
 		}

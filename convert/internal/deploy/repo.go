@@ -31,6 +31,10 @@ type Options struct {
 	Whole bool
 	// Helm may be nil.
 	Helm chart.Engine
+	// Shared is as for a render.Renderer.
+	Shared *render.Shared
+	// IsBase forgives a cluster or a destination that is not there yet.
+	IsBase bool
 }
 
 // A Repo is the repository around the given files.
@@ -63,7 +67,7 @@ type Repo struct {
 // clusters, and the patches as such. An error means that the options are wrong.
 func Read(files []*manifest.File, options Options) (*Repo, error) {
 	r := &Repo{
-		Renderer: &render.Renderer{Graph: trace.Read(tree.New(files, options.Disk, options.Roots)), Whole: options.Whole, Helm: options.Helm},
+		Renderer: &render.Renderer{Graph: trace.Read(tree.New(files, options.Disk, options.Roots)), Whole: options.Whole, Helm: options.Helm, Shared: options.Shared},
 		options:  options, files: files, Followed: map[*manifest.Object]bool{}, holding: map[string]bool{},
 		artifacts: map[string][]artifactCopy{}, entries: map[entryKey]*trace.Entry{},
 		derived: map[derivedKey]*trace.Kustomization{}, ignores: map[string][]ignorePattern{},

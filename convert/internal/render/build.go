@@ -130,6 +130,10 @@ func (b *builder) run() (objects []*manifest.Node, err error) {
 			defer quiet.Hold()()
 		}
 	}
+	return b.share(func() ([]*manifest.Node, error) { return b.kustomize(ownSchema) })
+}
+
+func (b *builder) kustomize(ownSchema bool) (objects []*manifest.Node, err error) {
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone // as Flux builds
 	err = trace.WithKustomize(ownSchema, func() error {

@@ -165,7 +165,11 @@ type parsed struct {
 }
 
 func (r *Renderer) parse(text string) parsed {
-	return r.documents.Get(text, func() (p parsed) {
+	documents := &r.documents
+	if r.Shared != nil {
+		documents = &r.Shared.documents
+	}
+	return documents.Get(text, func() (p parsed) {
 		f := &manifest.File{Name: "output.yaml", Data: []byte(text), Immutable: true}
 		manifest.Read(f)
 		for _, o := range f.Objects() {
@@ -284,6 +288,8 @@ func (in *Inflation) IsRendered() bool {
 	return len(in.Result.Documents) > 0 || len(in.Result.Problems) == 0
 }
 
+const generatedPrefix = "berth-chart-"
+
 // asFile returns the output as a resource for a kustomization in dir.
 func (r *Renderer) asFile(in *Inflation, dir string, annotate bool) *manifest.File {
 	var text strings.Builder
@@ -295,7 +301,7 @@ func (r *Renderer) asFile(in *Inflation, dir string, annotate bool) *manifest.Fi
 		text.WriteString("---\n" + manifest.YAML(value))
 	}
 	f := &manifest.File{
-		Name: "the chart of " + in.Release, Path: path.Join(dir, fmt.Sprintf("chart-%p.yaml", in)),
+		Name: "the chart of " + in.Release, Path: path.Join(dir, fmt.Sprintf("%s%p.yaml", generatedPrefix, in)),
 		Data: []byte(text.String()), Role: manifest.Outside, Immutable: true,
 	}
 	manifest.Read(f)

@@ -31,13 +31,19 @@ type builder struct {
 	aside  map[string]*manifest.Node
 	// invalid is why a file cannot be read; kustomize would call it missing.
 	invalid error
+	// asked has each path that kustomize has asked about, and whether it has read it.
+	asked map[string]bool
 }
 
 func toKustomize(name string) string { return filepath.FromSlash(path.Join("/", name)) }
 
-func (b *builder) fromKustomize(name string) string { return b.Resolve(filepath.ToSlash(name)) }
+func (b *builder) fromKustomize(name string) string {
+	b.note(name, false)
+	return b.Resolve(filepath.ToSlash(name))
+}
 
 func (b *builder) ReadFile(name string) ([]byte, error) {
+	b.note(name, true)
 	if base := filepath.Base(name); trace.IsKustomization(base) {
 		// One that berth could not read has not been made safe.
 		if c, ok := b.configs[b.fromKustomize(filepath.Dir(name))]; ok && base == konfig.DefaultKustomizationFileName() {

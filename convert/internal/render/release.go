@@ -25,10 +25,13 @@ type Renderer struct {
 	// Helm may be nil. ChartAt returns the chart of the item of helmCharts at a path of k.
 	Helm    chart.Engine
 	ChartAt func(rel *Release, k *trace.Kustomization, at manifest.Path) *Chart
+	// Shared, if set, has what the renderers of other trees have made.
+	Shared *Shared
 
 	values   rule.Memo[string, []*manifest.Node]
 	builds   rule.Memo[buildKey, *Build]
 	configs  rule.Memo[configKey, config]
+	digests  rule.Memo[*manifest.File, digest]
 	stripped rule.Memo[*manifest.File, stripped]
 	settings rule.Memo[*trace.Kustomization, []setting]
 	origins  rule.Memo[originsKey, []Origin]

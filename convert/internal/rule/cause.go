@@ -43,6 +43,9 @@ type reportedCause struct {
 
 var ranks = map[Severity]int{Warning: 1, Error: 2}
 
+// Exceeds reports whether s is graver than other.
+func (s Severity) Exceeds(other Severity) bool { return ranks[s] > ranks[other] }
+
 func (c Cause) key(f Finding) causeKey {
 	o := cmp.Or(c.Object, f.Object)
 	if o == nil {

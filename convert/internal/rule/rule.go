@@ -84,6 +84,14 @@ type Finding struct {
 	// deployed, of which Object is the source, and the clusters that have the finding.
 	Rendered *manifest.Object
 	Clusters []string
+	// Instances are the equal findings that this one stands for, as the rule reported them.
+	Instances []Instance
+}
+
+// An Instance is a finding in one cluster.
+type Instance struct {
+	Cluster, Release string
+	Finding
 }
 
 // Syntax is the id of findings about input that cannot be read.

@@ -19,6 +19,15 @@ func retiredFilters(f *Fit) []Filter {
 	return []Filter{&retired{Origin{Title: "change of pools", Object: c.Owner(c.Retired.First()).Object}}}
 }
 
+// IsOfPools reports whether a filter comes from the state of the pools, and not from what the pods ask for.
+func IsOfPools(filter Filter) bool {
+	switch filter.(type) {
+	case *retired, *poolGrowth, *nodeUnschedulable:
+		return true
+	}
+	return false
+}
+
 func (*retired) Describe() string { return "the node must outlast it" }
 
 func (*retired) Admits(c *cluster.Candidates) cluster.Set { return c.All.Without(c.Retired) }

@@ -10,8 +10,7 @@ type Column struct {
 // Columns returns a column for each filter and each note. It holds them against
 // all the candidates of the input, even pools that the pods do not aim at.
 func (f *Fit) Columns() (columns []Column) {
-	whole := *f
-	whole.Candidates = f.scheduler.Candidates(f.Object)
+	whole := f.Everywhere()
 	for i, filter := range f.Filters {
 		columns = append(columns, Column{Note{*filter.Source(), filter.Describe()}, whole.cells(i)})
 	}

@@ -21,13 +21,16 @@ type taintToleration struct {
 	written, all []corev1.Toleration
 }
 
+// TaintsTitle is the title of that filter.
+const TaintsTitle = "taints"
+
 func taintFilters(f *Fit) []Filter {
 	t := f.Tolerations
 	tainted := f.Candidates != nil && len(f.Candidates.Taints) > 0
 	if !tainted && (t.At == nil || t.Object.Get(t.At).IsEmpty()) {
 		return nil
 	}
-	return []Filter{&taintToleration{Origin{Title: "taints", Object: t.Object, At: t.At, Unknown: t.Unknown, Doubt: t.Doubt}, t.Value, f.allTolerations()}}
+	return []Filter{&taintToleration{Origin{Title: TaintsTitle, Object: t.Object, At: t.At, Unknown: t.Unknown, Doubt: t.Doubt}, t.Value, f.allTolerations()}}
 }
 
 func (f *Fit) allTolerations() []corev1.Toleration {

@@ -38,6 +38,12 @@ func (all Readers) of(kind manifest.Kind) (Reader, bool) {
 	return Reader{}, false
 }
 
+// Reads reports whether a kind is among Kinds.
+func (all Readers) Reads(kind manifest.Kind) bool {
+	_, ok := all.of(kind)
+	return ok
+}
+
 // Read returns the sets of pods that o makes, in its own order.
 func (all Readers) Read(x *rule.Index, o *manifest.Object) []*PodSet {
 	reader, ok := all.of(o.Kind)

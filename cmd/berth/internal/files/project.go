@@ -15,10 +15,6 @@ var layerFolders = []string{"base", "bases", "clusters", "components", "overlays
 // the outermost kustomization or layer around folder, or the working directory
 // if that is further out. With neither around, it returns "".
 func project(folder string) (top string) {
-	shared := sharedFolders()
-	isShared := func(dir string) bool {
-		return slices.ContainsFunc(shared, func(name string) bool { return holds(dir, []string{name}) })
-	}
 	if isShared(folder) && hasKustomization(folder) {
 		return folder
 	}
@@ -34,6 +30,10 @@ func project(folder string) (top string) {
 		}
 	}
 	return top
+}
+
+func isShared(dir string) bool {
+	return slices.ContainsFunc(sharedFolders(), func(name string) bool { return holds(dir, []string{name}) })
 }
 
 // sharedFolders hold much that is unrelated, as do those above them, and take long to search.

@@ -28,6 +28,8 @@ type Request struct {
 	Config  string
 	Stdin   io.Reader
 	Jsonnet Jsonnet
+	// Base is what the paths are to be compared with. If that is a folder, it is no part of them.
+	Base string
 	// Write says that the files will be edited, so Read may undo a write that was cut off.
 	Write bool
 }
@@ -42,11 +44,18 @@ type Set struct {
 
 	real    []string // for each of Input.Files; "" if it is no file that can be rewritten
 	folders []string // for each path on the disk, itself or the folder that it is in
+
+	request   Request
+	volume    string // that Input.Disk shows
+	untracked *untrackedFinder
 }
 
 // Read reads the files and folders of r. A file reached twice is read once.
-func Read(r Request) (*Set, error) {
-	w := newWalker(r)
+func Read(r Request) (*Set, error) { return read(r, ownDisk{}, nil) }
+
+// read takes the work tree's set if it is to read a base.
+func read(r Request, from disk, head *Set) (*Set, error) {
+	w := newWalker(r, from)
 	for _, name := range r.Paths {
 		if err := w.start(name, false); err != nil {
 			return nil, err
@@ -58,30 +67,33 @@ func Read(r Request) (*Set, error) {
 		}
 	}
 
-	if err := undoCutWrites(w.entries, r.Write); err != nil {
-		return nil, err
+	s := &Set{folders: w.folders, request: r}
+	if head != nil {
+		s.volume, s.untracked = head.volume, head.untracked
+	} else {
+		if err := undoCutWrites(w.entries, r.Write); err != nil {
+			return nil, err
+		}
+		s.mount(w)
+		s.untracked = w.untrackedFinder()
 	}
-
-	s := &Set{folders: w.folders}
 	data := make([][]byte, len(w.entries))
 	err := inParallel(len(w.entries), func(i int) (err error) {
 		if e := w.entries[i]; !e.found && IsJsonnet(e.name) {
 			data[i], err = r.Jsonnet.evaluate(e.name)
 		} else {
-			data[i], err = e.load(r.Stdin)
+			data[i], err = e.load(from, r.Stdin)
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	disk := s.mount(w.roots, w.entries)
-	untracked := w.untrackedFinder()
 	if len(w.folders) > 0 {
-		s.ConfigPath = disk(w.config)
+		s.ConfigPath = s.inDisk(w.config)
 	}
 	for i, e := range w.entries {
-		f := convert.File{Name: e.name, Data: data[i], Path: disk(e.real), Found: e.found, Untracked: untracked.top(e)}
+		f := convert.File{Name: e.name, Data: data[i], Path: s.inDisk(e.real), Found: e.found, Untracked: s.untracked.top(e)}
 		switch {
 		case e.found && f.Data == nil:
 		case e.with:
@@ -94,28 +106,31 @@ func Read(r Request) (*Set, error) {
 	return s, nil
 }
 
-// mount sets Input.Disk and Roots, and returns what turns a real path into one
-// in Disk. Where there are several volumes, only the first file's is in it.
-func (s *Set) mount(roots []string, entries []*entry) func(real string) string {
-	volume := ""
-	if i := slices.IndexFunc(entries, func(e *entry) bool { return e.real != "" }); i >= 0 {
-		volume = filepath.VolumeName(entries[i].real) + string(filepath.Separator)
-		s.Input.Disk = os.DirFS(volume)
+// mount sets Input.Disk and Roots. Where there are several volumes, only the first file's is in it.
+func (s *Set) mount(w *walker) {
+	if i := slices.IndexFunc(w.entries, func(e *entry) bool { return e.real != "" }); i >= 0 {
+		s.volume = filepath.VolumeName(w.entries[i].real) + string(filepath.Separator)
+		s.Input.Disk = os.DirFS(s.volume)
 	}
-	inDisk := func(real string) string {
-		rel, _ := within(volume, real)
-		return rel
-	}
-	for _, root := range roots {
-		if root = inDisk(root); root != "" && !slices.Contains(s.Input.Roots, root) {
+	for _, root := range w.roots {
+		if root = s.inDisk(root); root != "" && !slices.Contains(s.Input.Roots, root) {
 			s.Input.Roots = append(s.Input.Roots, root)
 		}
 	}
-	return inDisk
+	// Its deployers would make clusters of their own.
+	if base := s.inDisk(w.hidden); base != "" && slices.ContainsFunc(s.Input.Roots, func(root string) bool { return root != base && isUnder(base, root) }) {
+		s.Input.Disk = &mount{outer: s.Input.Disk, at: base, inner: emptyRevision(), from: "."}
+	}
+}
+
+// inDisk turns a real path into one in Input.Disk, or "".
+func (s *Set) inDisk(real string) string {
+	rel, _ := within(s.volume, real)
+	return rel
 }
 
 // ReadFile reads one file, unless it is over the size limit.
-func ReadFile(name string) ([]byte, error) { return (&entry{name: name}).load(nil) }
+func ReadFile(name string) ([]byte, error) { return (&entry{name: name}).load(ownDisk{}, nil) }
 
 const (
 	sniffSize = 8 << 10
@@ -127,11 +142,11 @@ const (
 var manifestEndings = []string{".yaml", ".yml", ".json"}
 
 // load returns nil for a file in a folder that is of no interest.
-func (e *entry) load(stdin io.Reader) ([]byte, error) {
+func (e *entry) load(from disk, stdin io.Reader) ([]byte, error) {
 	if e.stdin {
 		return readAll(e.name, stdin, 0)
 	}
-	f, err := os.Open(e.name)
+	f, err := from.open(e.name)
 	if err != nil {
 		return nil, cannot("read", e.name, err)
 	}
@@ -140,15 +155,15 @@ func (e *entry) load(stdin io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, cannot("read", e.name, err)
 	}
-	if e.found && !worthLoading(f, info.Size()) {
+	if e.found && !worthLoading(f.(io.ReaderAt), e.name, info.Size()) {
 		return nil, nil
 	}
 	return readAll(e.name, f, info.Size())
 }
 
 // worthLoading tells text from binaries, and huge manifests from data and logs.
-func worthLoading(f *os.File, size int64) bool {
-	isManifest := slices.Contains(manifestEndings, strings.ToLower(filepath.Ext(f.Name())))
+func worthLoading(f io.ReaderAt, name string, size int64) bool {
+	isManifest := slices.Contains(manifestEndings, strings.ToLower(filepath.Ext(name)))
 	head := func(n int64) []byte {
 		b := make([]byte, min(n, size))
 		read, _ := f.ReadAt(b, 0) // the full read reports a failure

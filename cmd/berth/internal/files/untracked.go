@@ -23,7 +23,7 @@ func (w *walker) untrackedFinder() *untrackedFinder {
 	u := &untrackedFinder{within: w.roots, ignores: map[string]func(string, bool) bool{}, tops: map[[2]string]string{}}
 	// Outside git, the working directory is all that shows where a project ends.
 	if cwd, err := realPath("."); err == nil && !slices.ContainsFunc(w.folders, func(f string) bool { return repository(f) != "" }) &&
-		!slices.ContainsFunc(sharedFolders(), func(shared string) bool { return holds(cwd, []string{shared}) }) {
+		!isShared(cwd) {
 		u.within = append(slices.Clone(u.within), cwd)
 	}
 	return u

@@ -26,6 +26,8 @@ type walker struct {
 	roots   []string
 	folders []string
 
+	disk    disk
+	hidden  string // a folder that is no input
 	exclude globs
 	config  string
 	cwd     string
@@ -40,11 +42,14 @@ type walker struct {
 	link    string // that is being followed
 }
 
-func newWalker(r Request) *walker {
-	w := &walker{exclude: parseGlobs(r.Exclude), byReal: map[string]*entry{}}
+func newWalker(r Request, from disk) *walker {
+	w := &walker{disk: from, exclude: parseGlobs(r.Exclude), byReal: map[string]*entry{}}
 	w.cwd, _ = os.Getwd() // without it, absolute paths only miss some patterns
 	if r.Config != "" {
-		w.config, _ = realPath(r.Config) // it may be a pipe
+		w.config, _ = from.realPath(r.Config) // it may be a pipe
+	}
+	if r.Base != "" {
+		w.hidden, _ = realPath(r.Base) // it may be a revision
 	}
 	return w
 }
@@ -58,7 +63,7 @@ func (w *walker) start(name string, with bool) error {
 		w.entries = append(w.entries, &entry{name: stdinName, stdin: true, with: with})
 		return nil
 	}
-	info, err := os.Stat(name)
+	info, err := w.disk.stat(name)
 	if err != nil {
 		return cannot("read", name, err)
 	}
@@ -66,7 +71,7 @@ func (w *walker) start(name string, with bool) error {
 		w.entries = append(w.entries, &entry{name: name, with: with})
 		return nil
 	}
-	real, err := realPath(name)
+	real, err := w.disk.realPath(name)
 	if err != nil {
 		return cannot("read", name, err)
 	}
@@ -118,14 +123,14 @@ func (w *walker) walk(name, real string) error {
 		return nil
 	}
 	w.visited[real] = true
-	children, err := os.ReadDir(real)
+	children, err := w.disk.readDir(real)
 	if err != nil {
 		return cannot("read", name, err)
 	}
 	for _, child := range children {
 		childName, childReal := join(name, child.Name()), filepath.Join(real, child.Name())
 		switch {
-		case child.Name() == ".git" || child.Name() == journalName || strings.HasPrefix(child.Name(), temporaryPrefix) || w.excluded(childName):
+		case child.Name() == ".git" || childReal == w.hidden || child.Name() == journalName || strings.HasPrefix(child.Name(), temporaryPrefix) || w.excluded(childName):
 		case child.Type()&fs.ModeSymlink != 0:
 			w.links = append(w.links, childName)
 		case child.IsDir():
@@ -141,10 +146,10 @@ func (w *walker) walk(name, real string) error {
 
 // follow passes over a link that leads nowhere, or back to a folder above.
 func (w *walker) follow(name string) error {
-	real, err := realPath(name)
+	real, err := w.disk.realPath(name)
 	var info fs.FileInfo
 	if err == nil {
-		info, err = os.Stat(real)
+		info, err = w.disk.stat(real)
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return cannot("read", name, err)
@@ -200,7 +205,7 @@ func (w *walker) excludedFromCwd(name string) bool {
 	anchored := w.exclude.anchored()
 	// A config should guard the same folders from every working directory.
 	if w.config != "" && len(anchored) > 0 {
-		real, _ := realPath(name)
+		real, _ := w.disk.realPath(name)
 		if rel, ok := within(filepath.Dir(w.config), real); ok && anchored.match(rel) {
 			return true
 		}

@@ -24,13 +24,21 @@ type Engine struct {
 	store   *Store
 	limits  worker.Limits
 	workers *worker.Pool[task, outcome]
-	sources sync.Map // *chart.Source or chart.Remote -> *source
-	results sync.Map // the digest of a task -> *chart.Result
+	sources sync.Map  // *chart.Source or chart.Remote -> *source
+	results *sync.Map // the digest of a task -> *chart.Result
 }
 
 // NewEngine returns an engine that finds remote charts in store. Close it after use.
 func NewEngine(store *Store, limits worker.Limits) *Engine {
-	return &Engine{store: store, limits: limits, workers: job.Pool(limits)}
+	return &Engine{store: store, limits: limits, workers: job.Pool(limits), results: &sync.Map{}}
+}
+
+// Using returns an engine with another store, which shares the workers and the results of e.
+func (e *Engine) Using(store *Store) *Engine {
+	if store == e.store {
+		return e
+	}
+	return &Engine{store: store, limits: e.limits, workers: e.workers, results: e.results}
 }
 
 // Close ends the workers. A later Render starts new ones.
@@ -48,7 +56,7 @@ func (e *Engine) Render(request chart.Request) *chart.Result {
 	if s.bundle != nil {
 		request.Source = nil
 		t := task{Request: request, Digest: s.digest}
-		o := once(&e.results, digestOf(t), func() outcome { return e.run(t, s.bundle) })
+		o := once(e.results, digestOf(t), func() outcome { return e.run(t, s.bundle) })
 		result, disabled = o.Result, o.Disabled
 	}
 	problems := slices.Clone(s.problems)

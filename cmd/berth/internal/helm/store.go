@@ -21,10 +21,14 @@ import (
 type Store struct {
 	cache string
 	given func() map[string][]stored // by name
+	outer *Store
 }
 
-// A stored chart is an archive or a folder below a folder of the disk.
-type stored struct{ version, dir, name string }
+// A stored chart is an archive or a folder below a folder of the disk, or else of files.
+type stored struct {
+	version, dir, name string
+	files              fs.FS
+}
 
 // CacheFolder returns where pulled charts are kept, or "" if the user has no such place.
 func CacheFolder() string {
@@ -44,13 +48,29 @@ func NewStore(cache string, folders []string) (*Store, error) {
 			return nil, fmt.Errorf("charts: %s is not a folder", dir)
 		}
 	}
-	return &Store{cache: cache, given: sync.OnceValue(func() map[string][]stored { return index(folders) })}, nil
+	tops := make([]stored, len(folders))
+	for i, dir := range folders {
+		tops[i] = stored{dir: dir, files: os.DirFS(dir)}
+	}
+	return &Store{cache: cache, given: sync.OnceValue(func() map[string][]stored { return index(tops) })}, nil
 }
 
-func index(folders []string) map[string][]stored {
+// With returns a store in which the charts of further folders outrank those of the same name.
+func (s *Store) With(folders []fs.FS) *Store {
+	if len(folders) == 0 {
+		return s
+	}
+	tops := make([]stored, len(folders))
+	for i, files := range folders {
+		tops[i].files = files
+	}
+	return &Store{cache: s.cache, given: sync.OnceValue(func() map[string][]stored { return index(tops) }), outer: s}
+}
+
+func index(tops []stored) map[string][]stored {
 	byName := map[string][]stored{}
-	for _, dir := range folders {
-		fsys := os.DirFS(dir)
+	for _, top := range tops {
+		fsys := top.files
 		// What cannot be read is no chart, and so is reported as missing.
 		_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -68,7 +88,7 @@ func index(folders []string) map[string][]stored {
 				}
 			}
 			if m.Name != "" {
-				byName[m.Name] = append(byName[m.Name], stored{m.Version, dir, name})
+				byName[m.Name] = append(byName[m.Name], stored{m.Version, top.dir, name, fsys})
 			}
 			return next
 		})
@@ -90,7 +110,7 @@ func (s *Store) cached(remote chart.Remote) (all []stored) {
 	for _, entry := range entries {
 		if escaped, ok := strings.CutSuffix(entry.Name(), ".tgz"); ok {
 			version, _ := url.QueryUnescape(escaped)
-			all = append(all, stored{version, s.shelf(remote), entry.Name()})
+			all = append(all, stored{version: version, dir: s.shelf(remote), name: entry.Name()})
 		}
 	}
 	return all
@@ -117,17 +137,22 @@ func newest(versions []stored, wanted string) (best stored, ok bool) {
 // open returns a nil bundle if the chart is not at hand. With an error it may return a part.
 func (s *Store) open(remote chart.Remote) (b *bundle, version string, err error) {
 	found, ok := newest(s.given()[remote.Name], remote.Version)
-	if !ok {
+	if !ok && s.outer != nil {
+		return s.outer.open(remote)
+	} else if !ok {
 		if found, ok = newest(s.cached(remote), remote.Version); !ok {
 			return nil, "", nil
 		}
 	}
-	root, err := os.OpenRoot(found.dir) // links lead nowhere else
-	if err != nil {
-		return nil, "", err
+	if found.dir != "" {
+		root, err := os.OpenRoot(found.dir) // links lead nowhere else
+		if err != nil {
+			return nil, "", err
+		}
+		defer root.Close()
+		found.files = root.FS()
 	}
-	defer root.Close()
-	r := newReader(root.FS())
+	r := newReader(found.files)
 	if b = r.chart(found.name); len(r.problems) > 0 {
 		err = errors.New(r.problems[0].Reason)
 	}

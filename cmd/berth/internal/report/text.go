@@ -51,10 +51,14 @@ func InClusters(w io.Writer, findings []convert.Finding, clusters int, colour bo
 			fmt.Fprintf(out, "    %s\n", leading(line))
 		}
 		if names := f.Clusters.All(); clusters > 1 && len(names) > 0 {
-			fmt.Fprintf(out, "    in %d of %d clusters: %s\n", len(names), clusters, some(names, 6, "more"))
+			fmt.Fprint(out, clusterLine(names, clusters))
 		}
 	}
 	return out.Flush()
+}
+
+func clusterLine(names []string, clusters int) string {
+	return fmt.Sprintf("    in %d of %d clusters: %s\n", len(names), clusters, some(names, 6, "more"))
 }
 
 var endsInYAML = regexp.MustCompile(`^.*:\n(- )?[\w./-]+:\s`)
@@ -82,14 +86,17 @@ func place(file string, line int) string {
 
 // subjectAndMessage gives "Kind namespace/name: message", less what f lacks.
 func subjectAndMessage(f convert.Finding) string {
-	name := f.Object.Name
-	if f.Object.Namespace != "" && name != "" {
-		name = f.Object.Namespace + "/" + name
-	}
-	if subject := strings.TrimSpace(f.Object.Kind + " " + name); subject != "" {
+	if subject := objectName(f.Object); subject != "" {
 		return subject + ": " + f.Message
 	}
 	return f.Message
+}
+
+func objectName(o convert.ObjectRef) string {
+	if o.Namespace != "" && o.Name != "" {
+		o.Name = o.Namespace + "/" + o.Name
+	}
+	return strings.TrimSpace(o.Kind + " " + o.Name)
 }
 
 // Printable keeps the user's text on its line, and from steering the terminal.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/berth/berth/cmd/berth/internal/report"
+	"github.com/berth/berth/convert"
+)
+
+func whereCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "where",
+		Usage:     "list the workloads and volumes that depend on the nodes with a label",
+		ArgsUsage: "KEY=VALUE PATH...",
+		Description: "Answers \"can I delete this pool?\". Exits 1 only if some input cannot be read.\n\n" +
+			"Examples:\n" +
+			"  berth where pool=old --with cluster.yaml .\n" +
+			"  berth where topology.kubernetes.io/zone=eu-west-1a --cluster prod --format json .",
+		Flags:  append([]cli.Flag{formatFlag("text", "json")}, lookFlags()...),
+		Action: where,
+	}
+}
+
+func where(c *cli.Context) error {
+	key, value, isLabel := strings.Cut(c.Args().First(), "=")
+	if !isLabel {
+		return errors.New("name a node label first, as in: berth where pool=old app.yaml")
+	}
+	j, err := newJob(c, c.Args().Tail())
+	if err != nil {
+		return err
+	}
+	d, err := convert.Where(j.Config, j.Input, key, value)
+	j.Close()
+	switch {
+	case err != nil:
+		return err
+	case d.Checked+len(d.NotJudged)+len(d.Findings) == 0:
+		return errors.New("no workload in the input; check the paths and --exclude")
+	case c.String("format") == "json":
+		err = report.JSON(c.App.Writer, d)
+	default:
+		err = errors.Join(report.Dependents(c.App.Writer, d, key+"="+value, useColour(c.App.Writer)), report.Text(c.App.ErrWriter, d.Findings, useColour(c.App.ErrWriter)))
+		fmt.Fprintf(c.App.ErrWriter, "berth: of %s, %d can run only there and %d also there; %s, %s not judged\n", report.Count(d.Checked, "pod template", "pod templates"),
+			len(d.Only), len(d.Also), report.Count(len(d.Volumes), "volume", "volumes"), report.Count(len(d.NotJudged), "place", "places"))
+	}
+	if err == nil && slices.ContainsFunc(d.Findings, func(f convert.Finding) bool { return f.Severity == convert.Error }) {
+		return errFindings
+	}
+	return err
+}

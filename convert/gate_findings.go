@@ -1,0 +1,155 @@
+package convert
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/compare"
+	"github.com/berth/berth/convert/internal/deploy"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/schedule"
+	"github.com/berth/berth/convert/internal/workload"
+)
+
+// A sighting is one instance of a finding, without what an unrelated edit changes.
+type sighting struct {
+	cluster, release, file string
+	kind                   manifest.Kind
+	namespace, name        string
+	rule, cause            string
+	severity               rule.Severity
+}
+
+func instancesOf(f rule.Finding) []rule.Instance {
+	if f.Instances != nil {
+		return f.Instances
+	}
+	return []rule.Instance{{Finding: f}}
+}
+
+func sightings(findings []rule.Finding) (all []sighting) {
+	for _, f := range findings {
+		for _, i := range instancesOf(f) {
+			s := sighting{cluster: i.Cluster, release: i.Release, rule: f.Rule, cause: causeOf(i.Finding), severity: f.Severity}
+			if i.File != nil {
+				s.file = i.File.Name
+			}
+			if o := i.Object; o != nil {
+				s.kind, s.namespace, s.name = o.Kind, o.Namespace, o.Name
+			}
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// counts matches what a count or a line changes in a message.
+var counts = regexp.MustCompile(`\b\d+\b|s\b`)
+
+func causeOf(f rule.Finding) string {
+	var causes []string
+	for _, c := range f.Causes {
+		switch {
+		case c.Fault == rule.Invalid:
+		case c.Fault == schedule.NoNode && cmp.Or(c.Object, f.Object) == f.Object:
+			// Pods that are sent to another place that has no node have a new fault.
+			spec := f.Object.Get(c.At)
+			var asked []any
+			for _, n := range []*manifest.Node{spec.Get("nodeSelector"), spec.Get(workload.RequiredTerms...), spec.Get("nodeName")} {
+				var value any
+				_ = n.Decode(&value) // anything fits
+				asked = append(asked, value)
+			}
+			text, _ := json.Marshal(asked) // with sorted keys
+			causes = append(causes, string(c.Fault)+withoutIndices(c.At)+string(text))
+		default:
+			causes = append(causes, string(c.Fault)+withoutIndices(c.At))
+		}
+	}
+	if causes != nil {
+		return causes[0]
+	}
+	return withoutIndices(f.At) + counts.ReplaceAllString(f.Message, "")
+}
+
+func withoutIndices(at manifest.Path) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(at), func(step string) bool {
+		_, isIndex := manifest.StepIndex(step)
+		return isIndex
+	}), ".")
+}
+
+// dropOlder leaves the findings that the base does not have, and returns the number of the others that need attention.
+func (a *attempt) dropOlder() int {
+	a.base.checkFor(a.findings)
+	before, after := sightings(a.base.findings), sightings(a.findings)
+	lax := func(forget func(*sighting)) func(sighting) sighting {
+		return func(s sighting) sighting {
+			s.severity = ""
+			forget(&s)
+			return s
+		}
+	}
+	partners := compare.Pair(before, after,
+		func(s sighting) sighting { return s },
+		lax(func(*sighting) {}),
+		lax(func(s *sighting) { s.file, s.release = "", "" }),   // the object has moved
+		lax(func(s *sighting) { s.namespace, s.name = "", "" }), // it has another name, as a Job with a hash does
+	)
+	var older []Finding
+	all := a.findings
+	a.findings = nil
+	for _, f := range all {
+		var added []rule.Instance
+		for _, i := range instancesOf(f) {
+			// With a damaged export, neither side was checked.
+			isDamage := f.Rule == syntaxRule && f.File != nil && f.File.Role == manifest.Context
+			if partners[0] < 0 || isDamage || f.Severity.Exceeds(before[partners[0]].severity) {
+				added = append(added, i)
+			}
+			partners = partners[1:]
+		}
+		switch {
+		case added != nil:
+			a.findings = append(a.findings, narrowed(f, added))
+		case f.Severity != rule.Info || len(f.Fix) > 0:
+			older = append(older, export(f))
+		}
+	}
+	return len(inOrder(older, nil))
+}
+
+// narrowed returns f for some of its instances.
+func narrowed(f rule.Finding, instances []rule.Instance) rule.Finding {
+	if len(instances) >= len(f.Instances) {
+		return f
+	}
+	f.Instances, f.Rendered, f.Clusters = instances, instances[0].Object, nil
+	for _, i := range instances {
+		if i.Cluster != "" && !slices.Contains(f.Clusters, i.Cluster) {
+			f.Clusters = append(f.Clusters, i.Cluster)
+		}
+	}
+	return f
+}
+
+// checkFor runs only the rules, and on only the clusters, that could have a counterpart of findings.
+func (a *attempt) checkFor(findings []rule.Finding) {
+	rules, clusters, isLoose := map[string]bool{}, map[string]bool{}, false
+	for _, f := range findings {
+		rules[f.Rule] = true
+		for _, i := range f.Instances {
+			clusters[i.Cluster] = true
+		}
+		isLoose = isLoose || f.Instances == nil && f.Object != nil && f.Object.File.Rendered
+	}
+	checked, disabled := a.checked, a.cfg.Disable
+	defer func() { a.checked, a.cfg.Disable = checked, disabled }()
+	a.checked = slices.DeleteFunc(slices.Clone(checked), func(c *deploy.Cluster) bool { return !isLoose && !clusters[c.Name] })
+	a.cfg.Disable = slices.Concat(disabled, slices.DeleteFunc(ruleIDs(), func(id string) bool { return rules[id] }))
+	a.check()
+}

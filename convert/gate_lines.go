@@ -1,0 +1,171 @@
+package convert
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"github.com/berth/berth/convert/internal/compare"
+	"github.com/berth/berth/convert/internal/deploy"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/tree"
+)
+
+// A lineFinder finds the line of a change that makes a move. The line that holds
+// a value is not always it: a new list or a null may hide a default, and a
+// deleted line may uncover one. It is safe for concurrent use.
+type lineFinder struct {
+	head  *attempt
+	hunks rule.Memo[string, []hunk]
+}
+
+// A hunk has lines in the place of others. Was and is number the first of each, from 1.
+type hunk struct {
+	was, is        int
+	removed, added []string
+}
+
+// find takes the move's cluster on each side. Its line is one of the work tree.
+func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file string, line int) {
+	head, base := l.head, l.head.base
+	var is, was render.Place
+	if f := m.Cause.Is; f.Object != nil {
+		if is = head.place(after, f.Object, f.At); head.plans[is.File] != nil || l.adds(is) {
+			return is.File.Name, is.Line
+		}
+	}
+	if f := m.Cause.Was; f.Object != nil {
+		was = base.place(before, f.Object, f.At)
+		for _, h := range l.hunksOf(was.File.Path) {
+			if h.was <= was.Line && was.Line < h.was+len(h.removed) {
+				return was.File.Name, l.within(was.File.Path, h.is+min(was.Line-h.was, max(len(h.added)-1, 0)))
+			}
+		}
+	}
+	var inputs []string
+	for rel := head.rendering.ReleaseOf(after, m.Is.Object); rel != nil; rel = rel.Parent {
+		inputs = slices.Concat(inputs, head.repo.Inputs(rel), []string{rel.Declared.File.Path})
+	}
+	if name, line := l.search(inputs, m.Cause); name != "" {
+		return head.repo.Name(tree.Clean(name)), line
+	}
+	if is.File == nil {
+		is = head.place(after, m.Is.Object, nil)
+	}
+	return is.File.Name, is.Line
+}
+
+// search returns the first changed line that speaks of the field, or else of placement, or else the only one.
+func (l *lineFinder) search(inputs []string, cause compare.Cause) (name string, line int) {
+	var words []string
+	for _, f := range []compare.Field{cause.Is, cause.Was} {
+		if f.Object != nil && len(f.At) > 0 {
+			words = append(words, f.Object.Get(f.At).Text())
+			words = append(words, slices.DeleteFunc(slices.Clone(f.At), func(step string) bool { return !placementWord.MatchString(step) })...)
+		}
+	}
+	mentionsField := func(text string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return word != "" && strings.Contains(text, word) })
+	}
+	changes := 0
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
+		changes += len(l.hunksOf(name))
+	}
+	for _, test := range []func(string) bool{mentionsField, placementWord.MatchString, func(string) bool { return changes == 1 }} {
+		speaks := func(text string) bool { return !strings.HasPrefix(strings.TrimSpace(text), "#") && test(text) }
+		for _, name := range inputs {
+			for _, h := range l.hunksOf(name) {
+				if i := slices.IndexFunc(h.added, speaks); i >= 0 || slices.ContainsFunc(h.removed, speaks) {
+					return name, l.within(name, h.is+max(i, 0))
+				}
+			}
+		}
+	}
+	return "", 0
+}
+
+// within keeps a line in its file, whose end the change may have cut off.
+func (l *lineFinder) within(name string, line int) int {
+	return min(line, len(l.head.linesOf(name)))
+}
+
+func (l *lineFinder) adds(at render.Place) bool {
+	return slices.ContainsFunc(l.hunksOf(at.File.Path), func(h hunk) bool { return h.is <= at.Line && at.Line < h.is+len(h.added) })
+}
+
+// touches reports whether the change reaches a line of a file, or what is indented below it.
+func (l *lineFinder) touches(f *manifest.File, line int) bool {
+	hunks := l.hunksOf(f.Path)
+	if len(hunks) == 0 || line < 1 {
+		return len(hunks) > 0
+	}
+	lines := l.head.linesOf(f.Path)
+	indent := func(n int) int { return len(lines[n-1]) - len(strings.TrimLeft(lines[n-1], " -")) }
+	last := line
+	for last < len(lines) && indent(last+1) > indent(line) {
+		last++
+	}
+	return slices.ContainsFunc(hunks, func(h hunk) bool {
+		return h.is <= last && line < h.is+len(h.added) || len(h.added) == 0 && line < h.is && h.is <= last+1
+	})
+}
+
+// firstIn returns the first changed line of a file that matches on either side, or else 0.
+func (l *lineFinder) firstIn(f *manifest.File, pattern *regexp.Regexp) int {
+	hunks := l.hunksOf(f.Path)
+	if len(hunks) == 0 || !slices.ContainsFunc(slices.Concat(l.head.linesOf(f.Path), l.head.base.linesOf(f.Path)), pattern.MatchString) {
+		return 0
+	}
+	return max(l.within(f.Path, hunks[0].is), 1)
+}
+
+// linesOf returns none for a file that is not there.
+func (a *attempt) linesOf(name string) (lines []string) {
+	data, _ := a.repo.Bytes(tree.Clean(name))
+	for line := range bytes.Lines(data) {
+		lines = append(lines, string(bytes.TrimRight(line, "\r\n")))
+	}
+	return lines
+}
+
+// maxCompared is the most lines that go-diff is given. Its time grows with lines times changes.
+const maxCompared = 20_000
+
+func (l *lineFinder) hunksOf(name string) []hunk {
+	return l.hunks.Get(tree.Clean(name), func() (hunks []hunk) {
+		before, after := l.head.base.linesOf(name), l.head.linesOf(name)
+		switch {
+		case slices.Equal(before, after):
+			return nil
+		case len(before)+len(after) > maxCompared:
+			return []hunk{{1, 1, before, after}}
+		}
+		text := func(lines []string) string { return strings.Join(append(slices.Clip(lines), ""), "\n") }
+		differ := diffmatchpatch.New()
+		differ.DiffTimeout = 0 // with one, the result would depend on the machine's load
+		old, changed, _ := differ.DiffLinesToRunes(text(before), text(after))
+		was, is, isOpen := 0, 0, false
+		for _, d := range differ.DiffMainRunes(old, changed, false) {
+			count := utf8.RuneCountInString(d.Text)
+			if d.Type == diffmatchpatch.DiffEqual {
+				was, is, isOpen = was+count, is+count, false
+				continue
+			}
+			if !isOpen {
+				hunks, isOpen = append(hunks, hunk{was: was + 1, is: is + 1}), true
+			}
+			if h := &hunks[len(hunks)-1]; d.Type == diffmatchpatch.DiffDelete {
+				h.removed, was = before[h.was-1:was+count], was+count
+			} else {
+				h.added, is = after[h.is-1:is+count], is+count
+			}
+		}
+		return hunks
+	})
+}

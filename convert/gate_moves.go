@@ -1,0 +1,199 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/compare"
+	"github.com/berth/berth/convert/internal/deploy"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/schedule"
+)
+
+// A Move is a workload whose pools, zones or class change, or with no Nodes its selector or tolerations.
+type Move struct {
+	// Cluster is empty if none is known, and Release if nothing renders the object.
+	Cluster string    `json:"cluster"`
+	Release string    `json:"release"`
+	Object  ObjectRef `json:"object"`
+	// Pods names the part of the object that moves, if it may have several.
+	Pods   string    `json:"pods"`
+	Before Placement `json:"before"`
+	After  Placement `json:"after"`
+	// File and Line are those that make the move, and Because says what they do. Line is 0 in a file that is gone.
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Because string `json:"because"`
+	// Severity is that of the finding which says that the pods have no node, or else Info.
+	Severity Severity `json:"severity"`
+}
+
+// A Placement is where pods can run.
+type Placement struct {
+	// Nodes are those that belong to no pool. Zones is empty unless all are known.
+	Pools []string `json:"pools"`
+	Nodes []string `json:"nodes"`
+	Zones []string `json:"zones"`
+	// Classes are those of the pods' claims.
+	Classes []string `json:"classes"`
+	// Selector has all that the pods ask of a node's labels.
+	Selector    string   `json:"selector"`
+	Tolerations []string `json:"tolerations"`
+	// NoNode means that some of the pods have none.
+	NoNode bool `json:"noNode"`
+}
+
+// An Unchecked is a part of a change whose effect berth cannot tell: a release
+// that it could not render whole on both sides, or else a place in a changed file.
+type Unchecked struct {
+	Clusters Names  `json:"clusters"`
+	Release  string `json:"release"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Reason   string `json:"reason"`
+}
+
+func exportPlacement(p compare.Placement) Placement {
+	list := func(names []string) []string { return append([]string{}, names...) }
+	return Placement{list(p.Pools), list(p.Nodes), list(p.Zones), list(p.Classes), p.Selector, list(p.Tolerations), p.NoNode}
+}
+
+// findMoves compares a checked run with its base.
+func (a *attempt) findMoves() {
+	a.in.step("comparing")
+	before, clustersBefore := a.base.workloads()
+	after, clusters := a.workloads()
+	a.reportStrandedVolumes(after)
+	stranded := map[*manifest.Object]rule.Severity{}
+	for _, f := range a.findings {
+		for _, i := range instancesOf(f) {
+			if saysNoNode(i) && f.Severity.Exceeds(stranded[i.Object]) {
+				stranded[i.Object] = f.Severity
+			}
+		}
+	}
+	moves, lines := compare.Moves(before, after), &lineFinder{head: a}
+	a.moves, a.strandedByMove = make([]Move, len(moves)), map[*manifest.Object]bool{}
+	manifest.Parallel(len(moves), func(i int) {
+		m, c := moves[i], clusters[moves[i].Is.Scheduler]
+		out := Move{
+			Cluster: m.Is.Cluster, Release: a.rendering.ReleaseOf(c, m.Is.Object).Title(), Object: refTo(m.Is.Object), Pods: m.Pods,
+			Before: exportPlacement(m.Before), After: exportPlacement(m.After), Because: m.Cause.Text, Severity: Info,
+		}
+		out.File, out.Line = lines.find(m, clustersBefore[m.Was.Scheduler], c)
+		a.moves[i] = out
+	})
+	for i, m := range moves {
+		if severity := stranded[m.Is.Object]; severity != "" && m.After.NoNode {
+			a.moves[i].Severity, a.strandedByMove[m.Is.Object] = Severity(severity), true
+		}
+	}
+	slices.SortStableFunc(a.moves, func(x, y Move) int {
+		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Cluster, y.Cluster))
+	})
+}
+
+func saysNoNode(i rule.Instance) bool {
+	return slices.ContainsFunc(i.Causes, func(c rule.Cause) bool { return c.Fault == schedule.NoNode || c.Fault == schedule.NoVolume })
+}
+
+// isInMoves reports whether the moves tell all that f does.
+func (a *attempt) isInMoves(f rule.Finding) bool {
+	return len(a.strandedByMove) > 0 && !slices.ContainsFunc(instancesOf(f), func(i rule.Instance) bool { return !saysNoNode(i) || !a.strandedByMove[i.Object] })
+}
+
+func (a *attempt) reportStrandedVolumes(subjects []compare.Subject) {
+	const id = "placement"
+	if slices.Contains(a.cfg.Disable, id) {
+		return
+	}
+	positions := map[string]int{}
+	for _, site := range compare.Sites(subjects) {
+		for _, s := range site.Stranded() {
+			names := make([]string, len(s.Volumes))
+			for i, pv := range s.Volumes {
+				if names[i] = pv.Name; claimOf(pv) != "" {
+					names[i] += " of claim " + claimOf(pv)
+				}
+			}
+			f := rule.Finding{
+				Rule: id, Severity: rule.Warning, Object: s.Volumes[0], Related: s.Volumes[1:],
+				Message: fmt.Sprintf("the change to %s leaves no node that can reach %s: %s", s.Pool, rule.Counted(len(names), "volume"), rule.List(names)),
+				Advice:  "a volume does not move: back up its data first, or keep a node where it lies",
+			}
+			at, seen := positions[f.Message]
+			if !seen {
+				at, positions[f.Message], a.findings = len(a.findings), len(a.findings), append(a.findings, f.Placed())
+			}
+			if site.Cluster != "" {
+				a.findings[at].Clusters = append(a.findings[at].Clusters, site.Cluster)
+			}
+		}
+	}
+}
+
+// claimOf returns "namespace/name" for the claim that a PersistentVolume is bound to, or "".
+func claimOf(pv *manifest.Object) string {
+	if ref := pv.Root.Get("spec", "claimRef"); ref.Get("name").IsSet() {
+		return ref.Get("namespace").Text() + "/" + ref.Get("name").Text()
+	}
+	return ""
+}
+
+var poolResource = regexp.MustCompile(`node_group|node_pool|autoscaling_group|storage_class`)
+
+// unchecked returns what the change touches among all that was not rendered or not judged.
+func (a *attempt) unchecked(notJudged []NotJudged) []Unchecked {
+	list, clusters := []Unchecked{}, map[Unchecked][]string{}
+	add := func(cluster string, u Unchecked) {
+		if _, seen := clusters[u]; !seen {
+			list, clusters[u] = append(list, u), nil
+		}
+		if cluster != "" && !slices.Contains(clusters[u], cluster) {
+			clusters[u] = append(clusters[u], cluster)
+		}
+	}
+	before, after := slices.Collect(a.base.releases), slices.Collect(a.releases)
+	partners := compare.Pair(before, after,
+		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Name} },
+		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Title()} })
+	isChanged := make([]bool, len(after))
+	manifest.Parallel(len(after), func(i int) {
+		isChanged[i] = partners[i] < 0 || len(after[i].Gaps)+len(before[partners[i]].Gaps) > 0 && a.repo.Digest(after[i]) != a.base.repo.Digest(before[partners[i]])
+	})
+	for i, rel := range after {
+		gaps, prefix := rel.Gaps, ""
+		if len(gaps) == 0 && partners[i] >= 0 {
+			gaps, prefix = before[partners[i]].Gaps, "in the base: "
+		}
+		if isChanged[i] && len(gaps) > 0 {
+			add(rel.Cluster.Name, Unchecked{Release: rel.Title(), File: gaps[0].At.File.Name, Line: gaps[0].At.Line, Reason: prefix + gaps[0].Reason})
+		}
+	}
+	isGap, lines := map[NotJudged]bool{}, &lineFinder{head: a}
+	for _, gap := range a.gaps() {
+		isGap[gap] = true
+	}
+	files := map[string]*manifest.File{}
+	for _, f := range a.subjects {
+		files[f.Name] = f
+		if path.Ext(f.Name) == ".tf" && !a.hasPlan() {
+			if line := lines.firstIn(f, poolResource); line > 0 {
+				add("", Unchecked{File: f.Name, Line: line, Reason: "the file declares node pools or classes; give its plan with --with"})
+			}
+		}
+	}
+	for _, place := range notJudged {
+		if f := files[place.File]; f != nil && !isGap[place] && lines.touches(f, place.Line) {
+			add("", Unchecked{File: place.File, Line: place.Line, Reason: place.Reason})
+		}
+	}
+	for i := range list {
+		list[i].Clusters = newNames(clusters[list[i]])
+	}
+	return list
+}

@@ -1,0 +1,237 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/berth/berth/convert/internal/cluster"
+	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/schedule"
+	"github.com/berth/berth/convert/internal/terraform"
+)
+
+// A Cause is the difference that makes a Move.
+type Cause struct {
+	// Text goes on from the line, as in "drops the toleration for a:NoSchedule".
+	Text string
+	// Was and Is are the value on each side. Either has no Object if that side lacks what holds it.
+	Was, Is Field
+}
+
+// A Field is a path in an object.
+type Field struct {
+	Object *manifest.Object
+	At     manifest.Path
+}
+
+// A constraint is a filter on both sides. Either may be nil.
+type constraint struct{ was, is schedule.Filter }
+
+func (m *Move) findCause() Cause {
+	before, after := m.Before.fits[0], m.After.fits[0]
+	if title := m.Before.reclassed(m.After); title != "" {
+		return Cause{"gives " + title + " the class " + m.After.classOf[title], classField(before, title), classField(after, title)}
+	}
+	changed := changedConstraints(before, after)
+	for _, c := range changed {
+		if before.Candidates == nil || after.Candidates == nil || m.matters(c) {
+			return m.causeOf(c)
+		}
+	}
+	if cause, ok := m.poolCause(); ok {
+		return cause
+	}
+	if len(changed) > 0 {
+		return m.causeOf(changed[0])
+	}
+	if c := after.Candidates; c != nil && len(c.Nodes) > 0 {
+		return Cause{Text: "has other Nodes or volumes", Is: Field{Object: c.Nodes[0]}}
+	}
+	return Cause{"changes what places the pods", Field{m.Was.Object, before.At}, Field{m.Is.Object, after.At}}
+}
+
+func classField(f *schedule.Fit, title string) Field {
+	for _, m := range f.Claims {
+		switch {
+		case m.Title != title:
+		case m.Claim.Default && m.Class != nil:
+			return Field{m.Class.Object, manifest.Path{"metadata", "annotations"}}
+		default:
+			return Field{m.Claim.Object, m.Claim.At}
+		}
+	}
+	return Field{}
+}
+
+// changedConstraints leaves out what comes from the pools alone.
+func changedConstraints(before, after *schedule.Fit) (changed []constraint) {
+	title := func(f schedule.Filter) string { return f.Source().Title }
+	partners := Pair(before.Filters, after.Filters, title)
+	for i, is := range after.Filters {
+		c := constraint{is: is}
+		if partners[i] >= 0 {
+			c.was = before.Filters[partners[i]]
+		}
+		changed = append(changed, c)
+	}
+	for i, was := range before.Filters {
+		if !slices.Contains(partners, i) {
+			changed = append(changed, constraint{was: was})
+		}
+	}
+	return slices.DeleteFunc(changed, func(c constraint) bool {
+		if title(cmp.Or(c.is, c.was)) == schedule.TaintsTitle {
+			return slices.Equal(tolerationsOf(before), tolerationsOf(after))
+		}
+		return schedule.IsOfPools(cmp.Or(c.is, c.was)) || c.was != nil && c.is != nil && c.was.Describe() == c.is.Describe()
+	})
+}
+
+// matters reports whether a constraint decides otherwise about a candidate that the pods have lost or gained.
+func (m *Move) matters(c constraint) bool {
+	before, after := m.Before.fits[0], m.After.fits[0]
+	admitted := func(f *schedule.Fit, filter schedule.Filter) cluster.Set {
+		if filter == nil {
+			return f.Candidates.All
+		}
+		return filter.Admits(f.Candidates)
+	}
+	was, is := admitted(before, c.was), admitted(after, c.is)
+	for j, i := range Pair(before.Candidates.Names(before.Candidates.All), after.Candidates.Names(after.Candidates.All), strings.Clone) {
+		if i >= 0 && before.Left.Has(i) != after.Left.Has(j) && was.Has(i) != is.Has(j) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Move) causeOf(c constraint) (cause Cause) {
+	field := func(filter schedule.Filter) Field {
+		if filter == nil {
+			return Field{}
+		}
+		return Field{filter.Source().Object, filter.Source().At}
+	}
+	cause.Was, cause.Is = field(c.was), field(c.is)
+	switch title := cmp.Or(c.is, c.was).Source().Title; {
+	case title == schedule.TaintsTitle:
+		cause.Text = additions("the toleration for ", m.Before.Tolerations, m.After.Tolerations)
+	case c.is == nil:
+		cause.Text = "drops " + title + " (" + c.was.Describe() + ")"
+	default:
+		cause.Text = "sets " + title + " to " + c.is.Describe()
+	}
+	was, is := cause.Was.value(), cause.Is.value()
+	cause.Was.At, cause.Is.At = firstExtra(was, is, cause.Was.At), firstExtra(is, was, cause.Is.At)
+	return cause
+}
+
+func (f Field) value() *manifest.Node {
+	if f.Object == nil || f.At == nil {
+		return nil
+	}
+	return f.Object.Get(f.At)
+}
+
+// firstExtra returns the path of the first value in n that other lacks. With none, that is at, where n lies.
+func firstExtra(n, other *manifest.Node, at manifest.Path) manifest.Path {
+	for e := range n.Members {
+		if !e.Value.Equal(other.Get(e.Key)) {
+			return firstExtra(e.Value, other.Get(e.Key), at.Key(e.Key))
+		}
+	}
+	for i, item := range n.Items() {
+		if !slices.ContainsFunc(other.Items(), item.Equal) {
+			var twin *manifest.Node
+			if len(other.Items()) == len(n.Items()) {
+				twin = other.Items()[i]
+			}
+			if twin == nil && item.Get("key").IsScalar() {
+				return at.Index(i).Key("key")
+			}
+			return firstExtra(item, twin, at.Index(i))
+		}
+	}
+	return at
+}
+
+// additions words how one list differs from another, as in "adds a and drops b".
+func additions(noun string, before, after []string) string {
+	var parts []string
+	for verb, lists := range [][2][]string{{after, before}, {before, after}} {
+		if extra := slices.DeleteFunc(slices.Clone(lists[0]), func(s string) bool { return slices.Contains(lists[1], s) }); len(extra) > 0 {
+			parts = append(parts, []string{"adds ", "drops "}[verb]+noun+rule.List(extra))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
+
+// poolCause looks for a changed pool among those that the pods have lost or gained, and then among those that they keep.
+func (m *Move) poolCause() (Cause, bool) {
+	c, earlier := m.After.fits[0].Candidates, m.Before.fits[0].Candidates
+	if c == nil {
+		return Cause{}, false
+	}
+	for _, isKept := range []bool{false, true} {
+		for _, p := range c.Pools {
+			had := slices.Contains(m.Before.Pools, cmp.Or(p.Former, p).Name)
+			has := slices.Contains(m.After.Pools, p.Name)
+			isNew := earlier == nil || !slices.ContainsFunc(earlier.Pools, func(was *cluster.Pool) bool { return was.Name == p.Name })
+			if isNew && m.After.NoNode {
+				for key, value := range p.Marks {
+					has = has || m.After.fits[0].Asking(key, value) != nil
+				}
+			}
+			switch {
+			case !had && !has, (had && has) != isKept:
+			case p.Deleted && terraform.Address(p.Object) != "":
+				return Cause{Text: "deletes " + titleOf(p), Is: Field{Object: p.Object}}, true
+			case p.Deleted:
+				return Cause{Text: "deletes " + p.Title, Was: Field{Object: poolNamed(earlier, p).Object}}, true
+			case p.Former != nil:
+				was, is := Field{Object: p.Former.Object}, Field{Object: p.Object}
+				was.At, is.At = firstExtra(was.Object.Root, is.Object.Root, nil), firstExtra(is.Object.Root, was.Object.Root, nil)
+				if detail := additions("", traitsOf(p.Former), traitsOf(p)); detail != "" {
+					return Cause{"changes " + titleOf(p) + ": " + detail, was, is}, true
+				}
+				return Cause{"replaces the nodes of " + titleOf(p), was, is}, true
+			case isNew && !had:
+				return Cause{Text: "adds " + titleOf(p), Is: Field{Object: p.Object}}, true
+			}
+		}
+	}
+	return Cause{}, false
+}
+
+// poolNamed returns the pool of c that a deleted one was. An export may stand for that.
+func poolNamed(c *cluster.Candidates, deleted *cluster.Pool) *cluster.Pool {
+	for _, p := range c.Pools {
+		if p.Title == deleted.Title {
+			return p
+		}
+	}
+	return deleted
+}
+
+func titleOf(p *cluster.Pool) string {
+	if p.Object.Kind == terraform.PoolKind {
+		return p.Title
+	}
+	return cmp.Or(terraform.Address(p.Object), p.Title)
+}
+
+func traitsOf(p *cluster.Pool) (traits []string) {
+	for _, t := range p.Declared().Taints {
+		traits = append(traits, "the taint "+t.ToString())
+	}
+	for _, r := range p.Declared().Labels {
+		if marks := p.AllMarks(r.Key); marks != nil {
+			traits = append(traits, r.Key+"="+marks[0]) // it may be a placeholder
+		} else {
+			traits = append(traits, cluster.Describe(r))
+		}
+	}
+	return traits
+}

@@ -1,0 +1,67 @@
+package deploy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/berth/berth/convert/internal/manifest"
+)
+
+// ReleaseOf returns the release of c that renders o, or nil.
+func (r *Rendering) ReleaseOf(c *Cluster, o *manifest.Object) *Release {
+	if c == nil || o == nil {
+		return nil
+	}
+	return r.RenderCluster(c)[o.File]
+}
+
+// Title returns the short name by which its users know a release, which may be nil.
+func (rel *Release) Title() string {
+	switch {
+	case rel == nil:
+		return ""
+	case rel.Recipe.Chart != nil && rel.Deployer != nil:
+		return rel.Recipe.Chart.Release
+	case rel.Deployer != nil:
+		return rel.Deployer.Object.Name
+	}
+	return rel.Name
+}
+
+// Inputs returns, sorted, the paths of the files that a rendered release is made from.
+func (r *Repo) Inputs(rel *Release) (names []string) {
+	rel.Recipe.Kustomization.Reads(func(name string) bool {
+		names = append(names, name)
+		return false
+	})
+	for _, in := range rel.Charts {
+		names = append(names, in.Files(r.Tree)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Digest is equal for rendered releases that are made from the same, as far as berth can see it.
+func (r *Repo) Digest(rel *Release) string {
+	hash := sha256.New()
+	if rel.Deployer != nil {
+		fmt.Fprintf(hash, "%q", rel.Deployer.Object.Root.Get("spec").JSON())
+	}
+	for _, name := range r.Inputs(rel) {
+		data, _ := r.Bytes(name) // a folder has none
+		fmt.Fprintf(hash, "%q %d %s", name, len(data), data)
+	}
+	for _, in := range rel.Charts {
+		fmt.Fprintf(hash, "%q", in.Remote)
+		for _, layer := range in.Values {
+			fmt.Fprintf(hash, "%q %q", layer.Key, layer.Text)
+		}
+	}
+	if v := rel.Recipe.Variables; v != nil {
+		for _, name := range slices.Sorted(maps.Keys(v.Known)) {
+			fmt.Fprintf(hash, "%q %q", name, v.Known[name].Value)
+		}
+	}
+	return string(hash.Sum(nil))
+}
