@@ -81,6 +81,7 @@ func (c Config) Validate() error {
 		oneOf("crownlabs-layout", c.CrownLabsLayout, "template", "environment"),
 		c.templateOptions().Validate(),
 		c.poolOptions().Validate(),
+		c.validateScope(),
 		move.ClassOptions(c.ReplaceClasses).Validate(),
 	}
 	if c.CheRelease != "" && !c.cheRelease().IsKnown() {

@@ -8,13 +8,18 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/move"
 	"github.com/berth/berth/convert/internal/trace"
 	"github.com/berth/berth/convert/internal/tree"
 )
 
 // overlayRules lends the rules to the overlay package.
 func (a *attempt) overlayRules() overlay.Rules {
-	return overlay.Rules{Fixing: fixingRules(a.cfg), Migrate: a.migrateBuild, Held: a.holds}
+	rules := overlay.Rules{Fixing: fixingRules(a.cfg), Migrate: a.migrateBuild, Held: a.holds, AllowUnproven: a.cfg.AllowUnproven}
+	if a.cfg.isMove() {
+		rules.Moves = move.IDs
+	}
+	return rules
 }
 
 // migrateBuild runs the fixing rules on objects that kustomize has built.

@@ -13,20 +13,13 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-var shortKinds = map[string]string{
-	"po": "pod", "rc": "replicationcontroller", "deploy": "deployment", "sts": "statefulset",
-	"ds": "daemonset", "rs": "replicaset", "cj": "cronjob", "ns": "namespace", "dw": "devworkspace",
-	"dc": "deploymentconfig", "isvc": "inferenceservice", "ksvc": "service", "ro": "rollout", "vm": "virtualmachine", "vmi": "virtualmachineinstance", "wf": "workflow",
-}
-
 // findKinds reads a kind as kubectl does, as in "deploy", "Deployments" or "deployment.apps".
 func findKinds(typed string) ([]manifest.Kind, error) {
 	name, group, _ := strings.Cut(strings.ToLower(typed), ".")
-	name = cmp.Or(shortKinds[name], name)
 	var kinds []manifest.Kind
 	var names []string
 	for _, k := range readers.Kinds() {
-		if own := strings.ToLower(k.Name); slices.Contains([]string{own, own + "s", own + "es"}, name) {
+		if workload.IsCalled(k, name) {
 			kinds = append(kinds, k)
 		} else if k != manifest.Bare && !slices.Contains(names, k.Name) {
 			names = append(names, k.Name)

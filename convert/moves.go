@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,12 +11,37 @@ import (
 	"github.com/berth/berth/convert/internal/rules/move"
 )
 
+// isMove reports whether the run is for a move, and so makes no other change that it was not asked for.
+func (c Config) isMove() bool {
+	return len(c.ReplaceLabels)+len(c.ReplaceTaints)+len(c.ReplaceClasses) > 0 || c.WorkspaceSelector != "" || c.Modernize
+}
+
+func (c Config) scope() move.Scope { return move.Scope{Only: c.Only, AllowUnproven: c.AllowUnproven} }
+
+func (c Config) validateScope() error {
+	if len(c.Only) > 0 && !c.isMove() {
+		return errors.New("only: it limits a move, so give one too, such as --replace-label")
+	}
+	return c.scope().Validate()
+}
+
+// byDefault returns a rule that has fixes without a flag. Unless one asks for them, a move makes only those of its own objects.
+func (c Config) byDefault(r rule.Rule, isAskedFor bool) rule.Rule {
+	if isAskedFor || c.Check || !c.isMove() {
+		return r
+	}
+	return move.OnMoved(r, c.poolOptions(), c.ReplaceClasses)
+}
+
 func (c Config) poolOptions() move.PoolOptions {
-	return move.PoolOptions{ReplaceLabels: c.ReplaceLabels, Tolerate: c.Tolerate, WorkspaceSelector: c.WorkspaceSelector, Workspaces: c.workspaceFields}
+	return move.PoolOptions{
+		ReplaceLabels: c.ReplaceLabels, ReplaceTaints: c.ReplaceTaints, Tolerate: c.Tolerate, WorkspaceSelector: c.WorkspaceSelector,
+		Scope: c.scope(), Workspaces: c.workspaceFields,
+	}
 }
 
 func (c Config) deprecatedOptions() move.DeprecatedOptions {
-	return move.DeprecatedOptions{Modernize: c.Modernize, ReplaceLabels: c.ReplaceLabels}
+	return move.DeprecatedOptions{Modernize: c.Modernize, ReplaceLabels: c.ReplaceLabels, Scope: c.scope()}
 }
 
 func (c Config) workspaceFields(o *manifest.Object) (fields move.WorkspaceFields, ok bool) {

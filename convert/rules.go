@@ -25,16 +25,19 @@ var readers = workload.Readers{workload.BuiltIn, workload.Operators, che.Pods, n
 
 // fixingRules run first, in this order.
 func fixingRules(c Config) []rule.Rule {
+	forChe := c.To+c.Prefer+c.WorkspaceStorage != "" || c.KeepLegacy || c.AnnotateNamespaces
 	return []rule.Rule{
-		conversion.Rule(conversion.Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, NewStrategy: c.WorkspaceStorage, Release: c.cheRelease()}),
-		properties.Rule(properties.Options{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheRelease()}),
+		c.byDefault(conversion.Rule(conversion.Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, NewStrategy: c.WorkspaceStorage, Release: c.cheRelease()}), forChe),
+		c.byDefault(properties.Rule(properties.Options{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheRelease()}), forChe),
 		workspacestorage.Rule(c.storageOptions()),
 		move.Deprecated(c.deprecatedOptions(), readers),
 		move.DeprecatedLabels(c.deprecatedOptions(), readers),
+		move.Taints(c.poolOptions(), readers),
+		move.Layers(c.poolOptions(), readers),
 		move.Pool(c.poolOptions(), readers),
-		move.Class(c.ReplaceClasses, readers),
+		move.Class(c.ReplaceClasses, c.scope(), readers),
 		namespaces.Rule(c.AnnotateNamespaces),
-		storage.ZoneClasses(c.zoneOptions(), readers),
+		c.byDefault(storage.ZoneClasses(c.zoneOptions(), readers), len(c.SplitClasses)+len(c.WaitForConsumers)+len(c.Zones) > 0 || c.ZoneKey != ""),
 		fluid.Affinity(fluid.Mode(c.FluidAffinity), readers),
 		crownlabs.TemplateSelector(c.templateOptions()),
 	}

@@ -132,6 +132,9 @@ func (a *attempt) read() error {
 		return err
 	}
 	a.repo = overlay.New(repo, a.overlayRules())
+	if a.cfg.isMove() {
+		repo.Before.MarkSources()
+	}
 	a.limitToClusters()
 	a.reportDamage()
 	a.files = slices.Concat(a.files, a.repo.Outside())
@@ -272,7 +275,7 @@ func (a *attempt) id(o *manifest.Object) objectID {
 // holdBack notes the objects with an error, and reports whether there is a new
 // one among them, so that the attempt must be made again.
 func (a *attempt) holdBack() (again bool) {
-	failed := slices.Clone(a.repo.Suspects)
+	failed := slices.Concat(a.repo.Suspects, a.underUnreadable())
 	for _, f := range a.findings {
 		if f.Severity == rule.Error && f.Object != nil {
 			failed = append(failed, f.Object)

@@ -7,6 +7,7 @@ import (
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/rules/move"
 	"github.com/berth/berth/convert/internal/runbook"
 	"github.com/berth/berth/convert/internal/runbook/live"
 )
@@ -93,6 +94,9 @@ func RunbookStep(name string, files []File) ([]byte, error) {
 func (a *attempt) allowStranded(f rule.Finding) rule.Finding {
 	if a.cfg.AllowStranded && f.Severity == rule.Error && f.Stranded != nil {
 		f.Severity, a.allowed = rule.Warning, append(a.allowed, f.Stranded...)
+		if slices.ContainsFunc(f.Causes, func(c rule.Cause) bool { return c.Fault == move.StrandedData }) {
+			return f
+		}
 		f.Advice = "the pods stay Pending until they get nodes there or the data has moved; `berth runbook` lists the stranded volumes and plans the move"
 	}
 	return f

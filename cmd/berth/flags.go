@@ -53,7 +53,7 @@ func settings(c *convert.Config) []setting {
 		{"template", &c.Templates, systemFlags, "limit --template-selector to the Template `NAME`"},
 		{"crownlabs-layout", &c.CrownLabsLayout, systemFlags, "the `LAYOUT` that your CrownLabs reads: template or environment"},
 		{"replace-label", &c.ReplaceLabels, moveFlags, "send what asks for one node label to another: `OLD:NEW`, both KEY=VALUE or both a KEY"},
-		{"tolerate", &c.Tolerate, moveFlags, "let the pods that this run moves tolerate a `TAINT`: KEY[=VALUE]:EFFECT"},
+		{"tolerate", &c.Tolerate, moveFlags, "let the pods that ask for the new label tolerate a `TAINT`: KEY[=VALUE]:EFFECT"},
 		{"replace-taint", &c.ReplaceTaints, moveFlags, "let what tolerates one taint tolerate another in its place: `OLD:NEW`, both KEY[=VALUE]"},
 		{"workspace-selector", &c.WorkspaceSelector, moveFlags, "give Che's workspaces the node `SELECTOR` k=v,..."},
 		{"replace-class", &c.ReplaceClasses, moveFlags, "point claim templates and settings at another StorageClass: `OLD:NEW`"},

@@ -57,6 +57,8 @@ type File struct {
 	Builds []string
 	// Clusters are the known ones that get the file, or that it alone describes, sorted.
 	Clusters []string
+	// Deployers are the Flux, Argo CD and k3s objects that lead to the file. Only a move has them.
+	Deployers []*Object
 	// Rendered marks a source whose objects are checked as some tool renders them, and not as they stand.
 	Rendered bool
 	// Release names the one that rendered its objects, if any did.

@@ -45,6 +45,8 @@ type Object struct {
 	Partial bool
 	// Charted are its parts that hold the values of a chart which was rendered.
 	Charted []Charted
+	// Layer is set if it is, or holds, a layer of some release's values. Only a move has it.
+	Layer *Layer
 
 	doc     *document
 	path    Path // from the document's root

@@ -115,6 +115,8 @@ func (p *printer) scalar(n, old *Node, inFlow bool) string {
 		return n.text()
 	case p.isJSON:
 		return quoteJSON(n.text())
+	case old.IsString() && old.style == plain && !inFlow && shellVariable.MatchString(old.text()) && shellVariable.MatchString(n.text()):
+		return n.text() // its author has chosen to let the value decide the type
 	case old.IsString():
 		return quote(n.text(), old.style, inFlow)
 	}

@@ -22,8 +22,9 @@ var booleans = map[string]bool{
 var startsBoolean = byteSet("yYnNoOtTfF")
 
 var (
-	placeholder = regexp.MustCompile(`\$?\{\{.+?\}\}|\{%.+%\}|\$\{[^{}]+\}`)
-	sexagesimal = regexp.MustCompile(`^[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$`)
+	placeholder   = regexp.MustCompile(`\$?\{\{.+?\}\}|\{%.+%\}|\$\{[^{}]+\}`)
+	shellVariable = regexp.MustCompile(`^\$\{[^\s{}]+\}$`)
+	sexagesimal   = regexp.MustCompile(`^[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$`)
 )
 
 // HasPlaceholder reports whether s holds a ${NAME}, ${{NAME}} or {{ name }} that is filled in later.

@@ -28,6 +28,7 @@ type Repo struct {
 	rules    Rules
 	migrated map[*manifest.Node]*migration
 	failed   map[*manifest.Object]bool // sources with an error, whose builds need no second one
+	baseless map[*manifest.Object]bool // patches that have been moved without their base
 	doubts   []doubt                   // that the proofs have left
 
 	// altered are the builds of deployers that read a given file and need a proof of
@@ -40,7 +41,7 @@ type Repo struct {
 func New(repo *deploy.Repo, rules Rules) *Repo {
 	r := &Repo{
 		Repo: repo, rules: rules, migrated: map[*manifest.Node]*migration{}, failed: map[*manifest.Object]bool{},
-		releases: map[*trace.Kustomization]*deploy.Release{},
+		releases: map[*trace.Kustomization]*deploy.Release{}, baseless: map[*manifest.Object]bool{},
 	}
 	for _, rel := range repo.Before.Deployed {
 		if k := rel.Recipe.Kustomization; k != nil && r.releases[k] == nil {

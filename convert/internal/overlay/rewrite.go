@@ -50,6 +50,7 @@ func (r *Repo) Rewrite() []rule.Finding {
 	for _, res := range patched {
 		w.report(res)
 	}
+	w.moveBaseless()
 	w.save()
 	return w.findings
 }

@@ -16,6 +16,10 @@ type Rules struct {
 	Migrate func(files []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding
 	// Held reports whether an error keeps the fixes of a source object back.
 	Held func(*manifest.Object) bool
+	// Moves are the ids of the rules whose fixes are also made in a patch that has no base here.
+	Moves []string
+	// AllowUnproven lets them make those that depend on the base.
+	AllowUnproven bool
 }
 
 // edited returns the kinds that a fix may edit.

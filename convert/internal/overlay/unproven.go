@@ -181,7 +181,7 @@ func (r *Repo) checkDoubt(p *rule.Pass, d doubt, changes []change) {
 			found = true
 		}
 	}
-	if found || d.patch.Home().Role != manifest.Subject {
+	if found || r.baseless[d.patch.Object] || d.patch.Home().Role != manifest.Subject {
 		return
 	}
 	m := r.migrate(asObject(d.patch), nil)

@@ -84,6 +84,7 @@ func (p *PodSet) readVolumes(at manifest.Path) {
 		if name := v.Get("persistentVolumeClaim", "claimName").Text(); name != "" {
 			p.Mounts = append(p.Mounts, Mount{Name: name, At: at.Index(i).Key("persistentVolumeClaim", "claimName")})
 		}
+		p.readHostData(at.Index(i))
 		for e := range v.Members {
 			if e.Key == "csi" {
 				p.Drivers = append(p.Drivers, TextAt(p.Object, at.Index(i).Key(e.Key, "driver")))

@@ -119,9 +119,12 @@ func (p *PodSet) readTemplate(at manifest.Path) {
 // readSelectors returns the strongest layer that has a selector, or -1.
 func (p *PodSet) readSelectors(s scope, layers []layer) (source int) {
 	source = -1
-	taken := map[string]bool{}
+	taken := map[string]manifest.Path{}
 	for i, l := range layers {
 		f := s.field(l.selector)
+		if p.Own.Selector == nil {
+			p.Own.Selector = f.At
+		}
 		labels := textMap(f.Value)
 		if len(labels) == 0 {
 			continue
@@ -131,14 +134,19 @@ func (p *PodSet) readSelectors(s scope, layers []layer) (source int) {
 			source = i
 		} else {
 			title = f.At.String()
-			maps.DeleteFunc(labels, func(key, _ string) bool { return taken[key] || l.inherit&mergesSelector == 0 })
+			for _, e := range f.Value.Entries() {
+				if taken[e.Key] != nil && l.inherit&mergesSelector != 0 {
+					p.Overrides = append(p.Overrides, Override{f.At.Key(e.Key), taken[e.Key]})
+				}
+			}
+			maps.DeleteFunc(labels, func(key, _ string) bool { return taken[key] != nil || l.inherit&mergesSelector == 0 })
 		}
 		if len(labels) == 0 {
 			p.noteReplaced(f, s.path(layers[source].selector))
 			continue
 		}
 		for key := range labels {
-			taken[key] = true
+			taken[key] = f.At.Key(key)
 		}
 		p.NodeAffinity = append(p.NodeAffinity, NewAffinity(title, f.Object, f.At, SelectorTerm(labels)))
 	}
@@ -156,9 +164,12 @@ func (p *PodSet) readTolerations(s scope, layers []layer, source int) {
 		own = slices.IndexFunc(layers, func(l layer) bool { return l.tolerations != "" })
 	}
 	for i, l := range layers {
+		if p.Own.Tolerations == nil {
+			p.Own.Tolerations = s.path(l.tolerations)
+		}
 		switch f := s.field(l.tolerations); {
 		case i == own:
-			p.Tolerations = TolerationsAt(f.Object, f.At)
+			p.Tolerations, p.Own.Hides = TolerationsAt(f.Object, f.At), l.inherit&addsTolerations == 0
 		case i > own && f.Value.IsSet() && l.inherit&addsTolerations != 0:
 			added := TolerationsAt(f.Object, f.At)
 			p.AddedTolerations = append(p.AddedTolerations, added.Value...)
@@ -180,7 +191,7 @@ type folder struct {
 
 // fold reports whether an earlier set now stands for p too.
 func (f *folder) fold(p *PodSet) bool {
-	hasMore := p.Fault != nil || len(p.Templates)+len(p.Mounts)+len(p.Spread)+len(p.PodAffinity)+len(p.Exclusions) > 0 || p.Resources.At != nil
+	hasMore := p.Fault != nil || len(p.Templates)+len(p.Mounts)+len(p.HostData)+len(p.Spread)+len(p.PodAffinity)+len(p.Exclusions) > 0 || p.Resources.At != nil
 	if hasMore || p.Part == "" {
 		return false
 	}
@@ -188,8 +199,7 @@ func (f *folder) fold(p *PodSet) bool {
 	for _, first := range f.sets {
 		sameTolerations := slices.Equal(first.Tolerations.At, p.Tolerations.At) && reflect.DeepEqual(first.AddedTolerations, p.AddedTolerations)
 		if sameTolerations && first.Idle == p.Idle && slices.EqualFunc(first.NodeAffinity, p.NodeAffinity, samePlace) {
-			f.names[first] = append(f.names[first], p.Who)
-			first.OnNodeDisks = first.OnNodeDisks || p.OnNodeDisks
+			f.names[first], first.Folded = append(f.names[first], p.Who), append(first.Folded, p)
 			first.Who, first.Replicas, first.Notes = eitherOf(f.names[first]), 0, append(first.Notes, p.Notes...)
 			return true
 		}

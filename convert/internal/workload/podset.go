@@ -49,6 +49,8 @@ type PodSet struct {
 	NeverMade bool
 	// OnNodeDisks means that each pod keeps its data on its node, and so stays tied to it.
 	OnNodeDisks bool
+	// HostData are the hostPaths that the pods write to, other than the system's own.
+	HostData []Field[string]
 	// Prepares means that the pods only make ready the nodes of the set before this one.
 	Prepares bool
 
@@ -81,6 +83,12 @@ type PodSet struct {
 	// their names alone, as those of workspaces are.
 	Adopts *Adoption
 
+	// Own, Overrides and Folded tell of the layers in an operator's resource. Folded
+	// are the other parts that this set stands for, as they inherit all they have.
+	Own       OwnLayer
+	Overrides []Override
+	Folded    []*PodSet
+
 	// Fault is a finding, if the reader has seen why no pod can be made.
 	Fault *rule.Finding
 	// Overruled are fields of Object that the reader has weighed, though they may play no part.
@@ -101,6 +109,16 @@ type Field[T any] struct {
 	// may add tolerations". What rests on such a value is a warning at most.
 	Doubt string
 }
+
+// An OwnLayer says where the strongest layer of a set has its fields.
+type OwnLayer struct {
+	Selector, Tolerations manifest.Path
+	// Hides means that a list there takes the place of the inherited one.
+	Hides bool
+}
+
+// An Override is a label in a weaker selector, and the one in a stronger that takes its place when the two merge.
+type Override struct{ Weak, Strong manifest.Path }
 
 // An Exclusion allows one pod of a set for each value of a node label.
 type Exclusion struct {

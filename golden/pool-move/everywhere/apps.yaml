@@ -100,7 +100,7 @@ apiVersion: example.com/v1
 kind: Widget
 metadata: {name: unknown}
 spec:
-  nodeSelector: {example.com/pool: new}
+  nodeSelector: {pool: old}
   speakers:
     nodeSelector:
       matchLabels: {pool: old}

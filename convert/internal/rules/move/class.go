@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -56,7 +57,7 @@ func chained(a, b string) string {
 }
 
 // Class returns the rule that points claim templates and settings at another class.
-func Class(opts ClassOptions, readers workload.Readers) rule.Rule {
+func Class(opts ClassOptions, scope Scope, readers workload.Readers) rule.Rule {
 	moves, _ := opts.parse() // Validate reports wrong ones
 	return rule.Rule{
 		ID:      classID,
@@ -68,14 +69,11 @@ func Class(opts ClassOptions, readers workload.Readers) rule.Rule {
 			for _, m := range moves {
 				words = append(words, m.from)
 			}
-			rewire := visit(func(p *rule.Pass, o *manifest.Object) {
+			scope.each(p, documents(p, words...), func(d document) {
 				for _, m := range moves {
-					m.rewire(p, o, readers)
+					m.rewire(d, readers)
 				}
 			})
-			for _, o := range documents(p, words...) {
-				rewire.withValuesTexts(p, o)
-			}
 		},
 	}
 }
@@ -112,23 +110,52 @@ func classUses(x *rule.Index, o *manifest.Object, readers workload.Readers) (use
 // Only the program that reads one of these knows what its keys mean.
 var configMap, secret = manifest.Kind{Name: "ConfigMap"}, manifest.Kind{Name: "Secret"}
 
-func (m classMove) rewire(p *rule.Pass, o *manifest.Object, readers workload.Readers) {
-	for _, use := range classUses(p.Index, o, readers) {
-		if use.Class != m.from {
+// isBound reports whether a claim, or an export, shows that it has its volume.
+func isBound(x *rule.Index, claim *manifest.Object) bool {
+	isSame := func(namespace, name string) bool {
+		return (name == claim.Name || slices.Contains(strings.Split(claim.Annotation(rule.PreviousNames), ","), name)) && (claim.Namespace == "" || namespace == claim.Namespace)
+	}
+	return slices.ContainsFunc(append(slices.Clip(x.All(rule.PersistentVolumeClaim)), claim), func(o *manifest.Object) bool {
+		hasVolume := o.Root.Get("status", "phase").Text() == string(corev1.ClaimBound) || !o.Root.Get("spec", "volumeName").IsEmpty()
+		return hasVolume && (o == claim || o.File.Role == manifest.Context && isSame(o.Namespace, o.Name))
+	}) || slices.ContainsFunc(x.All(rule.PersistentVolume), func(o *manifest.Object) bool {
+		ref := o.Root.Get("spec", "claimRef")
+		return ref.IsSet() && isSame(ref.Get("namespace").Text(), ref.Get("name").Text())
+	})
+}
+
+func (m classMove) rewire(d document, readers workload.Readers) {
+	o := d.Object
+	for _, use := range classUses(d.pass.Index, o, readers) {
+		now, isDefault := replaceDefault(use.Class, m.from, m.to)
+		if use.Class == m.from {
+			now = m.to
+		} else if !isDefault {
 			continue
 		}
 		handle(o, use.At)
-		f := rule.Finding{Object: o, At: use.At}
+		f, isClaim := rule.Finding{At: use.At}, o.Kind == rule.PersistentVolumeClaim
+		replacement := fmt.Sprintf("make a claim of class %s under another name, copy the data and mount that", m.to)
 		switch {
-		case o.Kind == rule.PersistentVolumeClaim:
+		case !d.scope.has(d.owner):
+			d.leave(use.At, "the class "+m.from)
+			continue
+		case isClaim && isBound(d.pass.Index, o):
+			f.Severity, f.Message, f.Advice = rule.Warning, "this claim is bound and cannot change its class, so it stays on "+m.from, replacement
+		case isClaim && !d.scope.names(o):
 			f.Severity, f.Message = rule.Warning, fmt.Sprintf("a PersistentVolumeClaim cannot change its class, so this one stays on %s", m.from)
-			f.Advice = fmt.Sprintf("make a claim of class %s under another name, copy the data and mount that; if the claim was never applied, edit it by hand", m.to)
+			f.Advice = replacement + "; if the claim was never applied, " + onlyFlag(o) + " edits it"
+		case !d.isKnown(use.At, readers) && !slices.ContainsFunc(use.At, claimTemplate.MatchString):
+			d.unknown(use.At, "the name of a class may define that class, and not ask for it")
+			continue
 		case use.Static:
 			f.Severity, f.Message = rule.Warning, fmt.Sprintf("this claim template picks existing volumes, which must have its class, so it stays on %s", m.from)
 			f.Advice = fmt.Sprintf("make matching volumes of class %s, then edit it by hand", m.to)
 		default:
 			f.Message = fmt.Sprintf("new volumes get the class %s in place of %s", m.to, m.from)
-			f.Fix = []manifest.Edit{manifest.Set(o, use.At, m.to)}
+			if f.Fix = []manifest.Edit{manifest.Set(o, use.At, now)}; isDefault {
+				f.Message += ", where the variable is not set"
+			}
 		}
 		switch {
 		case f.Fix == nil:
@@ -139,6 +166,6 @@ func (m classMove) rewire(p *rule.Pass, o *manifest.Object, readers workload.Rea
 			f.Severity, f.Causes = rule.Warning, []rule.Cause{{Fault: refusedTemplate, At: use.At}}
 			f.Advice = "a cluster that has this StatefulSet refuses the change, so it must be made again, and existing claims keep their class; `berth runbook` plans it"
 		}
-		report(p, f)
+		d.report(f)
 	}
 }

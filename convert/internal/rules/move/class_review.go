@@ -24,7 +24,7 @@ func ClassReview(opts ClassOptions, readers workload.Readers) rule.Rule {
 		for _, m := range moves {
 			edited := m.review(p, readers)
 			if !m.search().report(p) && !edited {
-				p.Report(unmatched("--replace-class "+m.String(), "the class", m.from, knownClasses(p, readers)))
+				p.Report(unmatched("--replace-class "+m.String(), "asks for the class", m.from, knownClasses(p, readers)))
 			}
 		}
 	}}
@@ -37,7 +37,7 @@ func (m classMove) search() search {
 	// As in a container's env or a Terraform variable, the line before may say what the value is.
 	value := regexp.MustCompile(`^\W*(value|default)\W`)
 	return search{
-		old: "the class " + m.from, instead: m.to, word: m.from, records: classRecords,
+		old: "the class " + m.from, instead: m.to, words: []string{m.from}, records: classRecords,
 		isMention: func(lines []string, i int) bool {
 			start := i
 			if value.MatchString(lines[i]) {
@@ -70,13 +70,13 @@ func (m classMove) review(p *rule.Pass, readers workload.Readers) (matched bool)
 			if use.Default && o.Kind != rule.PersistentVolumeClaim {
 				matched = m.reviewDefault(p, s, use) || matched
 			}
-			if o.Input.Get(use.At...).Text() != m.from {
+			if defaultOf(o.Input.Get(use.At...).Text()) != m.from {
 				continue
 			}
 			matched = true
 			old, _ := s.ClassOf(workload.Claim{Object: o, Class: m.from})
 			now, doubts := s.ClassOf(workload.Claim{Object: o, Class: m.to})
-			if pair := [2]*cluster.Class{old, now}; use.Class != m.from && !seen[pair] && doubts == nil {
+			if pair := [2]*cluster.Class{old, now}; defaultOf(use.Class) != m.from && !seen[pair] && doubts == nil {
 				seen[pair] = true
 				f := m.compare(p, old, now)
 				f.Object, f.At = o, use.At

@@ -8,6 +8,7 @@ import (
 	"github.com/berth/berth/convert/internal/cluster"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/schedule"
 	"github.com/berth/berth/convert/internal/workload"
 )
 
@@ -18,14 +19,14 @@ type DeprecatedOptions struct {
 	Modernize bool
 	// ReplaceLabels are the values of that flag. Their keys are left to Pool.
 	ReplaceLabels []string
+	Scope         Scope
 }
 
 // A modernizer finds what is deprecated in one run. Each finding has a fix if
 // one is safe, and otherwise advice.
 type modernizer struct {
 	DeprecatedOptions
-	*cluster.Snapshot
-	readers workload.Readers
+	*schedule.Scheduler
 	renames []rename
 }
 
@@ -38,7 +39,7 @@ var allRenames = sync.OnceValue(func() (all []rename) {
 
 func newModernizer(p *rule.Pass, opts DeprecatedOptions, readers workload.Readers) *modernizer {
 	moves, _ := parseLabelMoves(opts.ReplaceLabels) // Validate reports wrong ones
-	m := &modernizer{DeprecatedOptions: opts, Snapshot: cluster.New(p.Index), readers: readers, renames: allRenames()}
+	m := &modernizer{DeprecatedOptions: opts, Scheduler: schedule.New(p.Index, readers), renames: allRenames()}
 	for _, move := range moves {
 		m.renames = slices.DeleteFunc(slices.Clone(m.renames), func(r rename) bool { return r.from.key == move.from.key || r.from.key == move.to.key })
 	}
@@ -56,27 +57,75 @@ func (m *modernizer) documents(p *rule.Pass) []*manifest.Object {
 	return documents(p, words...)
 }
 
-// each reports what check finds in the documents.
-func (m *modernizer) each(p *rule.Pass, check func(*manifest.Object) []rule.Finding) {
-	one := visit(func(p *rule.Pass, o *manifest.Object) {
-		if o.Source != nil { // a copy only repeats its source
+// each reports what check finds in the documents. It returns groups, whose fixes are made whole or not at all.
+func (m *modernizer) each(p *rule.Pass, check func(*manifest.Object) [][]rule.Finding) {
+	m.Scope.each(p, m.documents(p), func(d document) {
+		if d.Source != nil { // a copy only repeats its source
 			return
 		}
-		for _, f := range check(o) {
-			f.Object = o
+		for _, f := range m.keepingNodes(d, check(d.Object)) {
+			switch {
+			case f.Fix == nil:
+			case !m.Modernize:
+				f.Fix, f.Advice = nil, f.Advice+"; `berth migrate --modernize` does that"
+			case !m.Scope.has(d.owner):
+				f.Fix, f.Advice = nil, f.Advice+byHand+"--only does not name it"
+			}
 			if m.Modernize { // placement has not spoken yet, and may have more to say
 				f.Causes = nil
 			}
-			report(p, f)
+			d.report(f)
 		}
 	})
-	for _, o := range m.documents(p) {
-		one.withValuesTexts(p, o)
-	}
 }
 
-func (m *modernizer) checkFields(o *manifest.Object) []rule.Finding {
-	return slices.Concat(m.checkAnnotations(o), checkStorage(o))
+// keepingNodes drops the fixes of each group that would change the given Nodes of pods which have some today.
+func (m *modernizer) keepingNodes(d document, groups [][]rule.Finding) (findings []rule.Finding) {
+	for _, group := range groups {
+		if fixesOf(group) != nil && m.nodes(d.owner) != nil {
+			if change := m.nodeChange(d, slices.Concat(fixesOf(findings), fixesOf(group))); change != "" {
+				for i := range group {
+					if group[i].Fix != nil {
+						group[i].Fix, group[i].Advice = nil, group[i].Advice+byHand+change
+					}
+				}
+			}
+		}
+		findings = append(findings, group...)
+	}
+	return findings
+}
+
+func (m *modernizer) nodeChange(d document, edits []manifest.Edit) string {
+	edited := d.after(edits)
+	if edited == nil {
+		return ""
+	}
+	setsOf := func(o *manifest.Object) []*workload.PodSet {
+		known := m.PodSets(o)
+		sets := slices.Concat(unfolded(known), podsByShape(sitesOf(o, known), known))
+		for _, pods := range sets {
+			if d.text != nil {
+				pods.Object = d.owner
+			}
+		}
+		return sets
+	}
+	before, after, nodes := setsOf(d.Object), setsOf(edited), m.nodes(d.owner)
+	for i := range min(len(before), len(after)) {
+		switch was, is := nodesOf(m.Scheduler, before[i]), nodesOf(m.Scheduler, after[i]); {
+		case was.Empty() || is == nil:
+		case !is.Without(was).Empty():
+			return before[i].Who + " could then run on " + rule.List(nodes.Names(is.Without(was))) + " too"
+		case !was.Without(is).Empty():
+			return before[i].Who + " could then no longer run on " + rule.List(nodes.Names(was.Without(is)))
+		}
+	}
+	return ""
+}
+
+func (m *modernizer) checkFields(o *manifest.Object) [][]rule.Finding {
+	return slices.Collect(slices.Chunk(slices.Concat(m.checkAnnotations(o), checkStorage(o)), 1))
 }
 
 // Deprecated returns the rule that replaces deprecated annotations and API versions.
@@ -92,7 +141,7 @@ func Deprecated(opts DeprecatedOptions, readers workload.Readers) rule.Rule {
 				return
 			}
 			m := newModernizer(p, opts, readers)
-			m.each(p, func(o *manifest.Object) []rule.Finding {
+			m.each(p, func(o *manifest.Object) [][]rule.Finding {
 				for _, at := range workload.AnnotationsNamed(o, alpha+"affinity") {
 					handle(o, at)
 				}
@@ -110,7 +159,7 @@ func DeprecatedLabels(opts DeprecatedOptions, readers workload.Readers) rule.Rul
 			return
 		}
 		m := newModernizer(p, opts, readers)
-		m.each(p, func(o *manifest.Object) []rule.Finding {
+		m.each(p, func(o *manifest.Object) [][]rule.Finding {
 			for _, s := range m.sitesOf(o) {
 				s.handle()
 			}
@@ -128,17 +177,11 @@ func DeprecatedReview(opts DeprecatedOptions, readers workload.Readers) rule.Rul
 			m.reportLeftovers(p)
 			return
 		}
-		m.each(p, func(o *manifest.Object) []rule.Finding {
+		m.each(p, func(o *manifest.Object) [][]rule.Finding {
 			if owner := readers.Owner(p.Index, o); owner != nil && p.IsSubject(owner) && o.Root.Get("metadata", "ownerReferences").IsSet() {
 				return nil
 			}
-			findings := slices.Concat(m.checkFields(o), m.checkLabels(o))
-			for i, f := range findings {
-				if f.Fix != nil {
-					findings[i].Fix, findings[i].Advice = nil, f.Advice+"; `berth migrate --modernize` does that"
-				}
-			}
-			return findings
+			return slices.Concat(m.checkFields(o), m.checkLabels(o))
 		})
 	}}
 }
@@ -149,6 +192,7 @@ func (m *modernizer) reportLeftovers(p *rule.Pass) {
 			continue
 		}
 		s := r.search()
+		s.words = []string{r.from.key}
 		s.old, s.works = "the deprecated label "+r.from.String(), r.Works
 		// A file that has both keys allows for old and new clusters.
 		s.skips = func(f *manifest.File) bool {

@@ -45,7 +45,7 @@ func (m *modernizer) sitesOf(o *manifest.Object) []site {
 	case rule.StorageClass:
 		own.At, own.topologies = manifest.Path{"allowedTopologies"}, true
 	default:
-		return sitesOf(o, m.readers.Read(m.Index, o))
+		return sitesOf(o, m.PodSets(o))
 	}
 	return []site{own}
 }
@@ -58,16 +58,16 @@ func (m *modernizer) nodes(o *manifest.Object) *cluster.Candidates {
 	return nil
 }
 
-func (m *modernizer) checkLabels(o *manifest.Object) (findings []rule.Finding) {
+func (m *modernizer) checkLabels(o *manifest.Object) (findings [][]rule.Finding) {
 	if o.Kind == rule.StorageClass && m.Class(o).Fault != nil {
 		return nil // placement says which key to use
 	}
 	sites := m.sitesOf(o)
 	for _, s := range sites {
 		if s.Shape == workload.ShapeTolerations {
-			findings = append(findings, m.checkTolerations(s)...)
+			findings = append(findings, slices.Collect(slices.Chunk(m.checkTolerations(s), 1))...)
 		} else {
-			findings = append(findings, m.checkSite(s, sites)...)
+			findings = append(findings, m.checkSite(s, sites))
 		}
 	}
 	return findings
@@ -82,8 +82,6 @@ func (m *modernizer) checkSite(s site, all []site) (findings []rule.Finding) {
 			continue
 		}
 		f := r.finding(s, nodes)
-		if !m.Modernize {
-		}
 		if why := m.whyUnsafe(s, all, r, safe); why != "" {
 			f.Advice += why
 			findings = append(findings, f)

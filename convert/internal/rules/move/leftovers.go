@@ -18,8 +18,8 @@ import (
 type search struct {
 	// old and instead are as in "class gp2".
 	old, instead string
-	// word is in each line that is a mention, and isMention decides.
-	word      string
+	// One of words is in each line that is a mention, and isMention decides.
+	words     manifest.Words
 	isMention func(lines []string, i int) bool
 	// records are the kinds that have it, and do not ask for it.
 	records []manifest.Kind
@@ -31,6 +31,8 @@ type search struct {
 var (
 	proseFile   = regexp.MustCompile(`(?i)\.(md|markdown|mdx|adoc|asciidoc|rst|txt|html?|ipynb|log|svg|drawio|excalidraw)$`)
 	commentLine = regexp.MustCompile(`^\s*(#|//)`)
+	// unescape undoes what helm --set, a JSON pointer and a URL do to a key.
+	unescape = strings.NewReplacer(`\\.`, ".", `\.`, ".", `\/`, "/", "~1", "/", "%2F", "/", "%3D", "=")
 )
 
 func isProse(f *manifest.File) bool {
@@ -47,7 +49,7 @@ func wholeWord(word string) string {
 // has met anything, edited or not.
 func (s search) report(p *rule.Pass) (matched bool) {
 	for _, f := range p.Files() {
-		if f.Role != manifest.Subject || f.Spared || !strings.Contains(f.Text, s.word) || strings.ContainsRune(f.Text, 0) {
+		if f.Role != manifest.Subject || f.Spared || !s.words.AreIn(f.Text) || strings.ContainsRune(f.Text, 0) {
 			continue
 		}
 		if s.skips != nil && s.skips(f) {
@@ -64,9 +66,9 @@ func (s search) report(p *rule.Pass) (matched bool) {
 
 // mentions returns the lines that are left, and whether a fix has changed another.
 func (s search) mentions(p *rule.Pass, f *manifest.File) (left []int, edited bool) {
-	lines, exempt := strings.Split(f.Text, "\n"), s.exemptLines(p, f)
+	lines, exempt := strings.Split(unescape.Replace(f.Text), "\n"), s.exemptLines(p, f)
 	for i, line := range lines {
-		if !strings.Contains(line, s.word) || commentLine.MatchString(line) {
+		if !s.words.AreIn(line) || commentLine.MatchString(line) {
 			continue
 		}
 		// kubectl's record of an export is rewritten by the next apply.
@@ -86,7 +88,7 @@ func (s search) mentions(p *rule.Pass, f *manifest.File) (left []int, edited boo
 func (s search) exemptLines(p *rule.Pass, f *manifest.File) map[int]bool {
 	exempt := map[int]bool{}
 	for _, o := range manifest.WithWrapped(f.Outline()) {
-		if o.Source != nil || !o.Mentions(s.word) {
+		if o.Source != nil || !o.Mentions(s.words...) {
 			continue
 		}
 		o.Load()
@@ -129,7 +131,7 @@ func (s search) finding(f *manifest.File, lines []int) rule.Finding {
 // of that sort in the input.
 func unmatched(flag, what, name string, known []string) rule.Finding {
 	f := rule.Finding{
-		Severity: rule.Warning, Message: fmt.Sprintf("%s changes nothing, as nothing asks for %s %s", flag, what, name),
+		Severity: rule.Warning, Message: fmt.Sprintf("%s changes nothing, as nothing %s %s", flag, what, name),
 		Advice: "if the move is done, drop the flag",
 	}
 	slices.Sort(known)

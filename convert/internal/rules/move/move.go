@@ -8,12 +8,14 @@
 package move
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 )
+
+// IDs are those of the rules that make moves.
+var IDs = []string{deprecatedID, poolID, classID}
 
 // documents returns the objects that the rule may edit and the documents that
 // have no kind, such as values, unless they surely hold none of words.
@@ -30,11 +32,6 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 	return all
 }
 
-// isInValues reports whether a path is among the values of a chart.
-func isInValues(o *manifest.Object, at manifest.Path) bool {
-	return o.Kind == (manifest.Kind{}) || slices.ContainsFunc(at, func(step string) bool { return strings.HasPrefix(step, "values") })
-}
-
 // handle notes that the value at a path has been dealt with, so it is no leftover.
 func handle(o *manifest.Object, at manifest.Path) {
 	value := manifest.Object{Root: o.Get(at)}
@@ -42,11 +39,4 @@ func handle(o *manifest.Object, at manifest.Path) {
 		o.File.Handle(o.Line(at), o.Line(at))
 		o.File.Handle(value.Root.Line(), value.LastLine()+strings.Count(value.Root.Text(), "\n"))
 	}
-}
-
-// report records a finding whose fix may reach values that anchors share, as
-// values files often write a selector once for many components.
-func report(p *rule.Pass, f rule.Finding) {
-	f.Fix = manifest.ThroughAnchors(f.Fix)
-	p.Report(f)
 }

@@ -68,6 +68,10 @@ func TestFlagsThatAreRefused(t *testing.T) {
 		"give --replace-label":               {Tolerate: []string{"a:NoSchedule"}},
 		"write it as pool=ide":               {WorkspaceSelector: "pool"},
 		"which --replace-label replaces":     {ReplaceLabels: []string{"a:b"}, WorkspaceSelector: "a=1"},
+		"without their effects":              {ReplaceTaints: []string{"a=b:NoSchedule"}},
+		"replace the same taint":             {ReplaceTaints: []string{"a:b", "a=1:c=1"}},
+		"it limits a move":                   {Only: []string{"deploy"}},
+		"is not KIND or KIND/NAME":           {Modernize: true, Only: []string{"deploy/"}},
 		"such as gp2:gp3":                    {ReplaceClasses: []string{"gp2"}},
 		"replace-class: of a:b and b:c, one": {ReplaceClasses: []string{"a:b", "b:c"}},
 	} {
@@ -253,32 +257,13 @@ spec:
         persistence: {storageClass: %s}
         backups: {storageClass: %s}
 `
-	cfg := convert.Config{ReplaceLabels: []string{"pool=a:pool=b"}, ReplaceClasses: []string{"gp2:gp3", "io1:io2"}, Modernize: true}
+	cfg := convert.Config{ReplaceLabels: []string{"pool=a:pool=b"}, ReplaceClasses: []string{"gp2:gp3", "io1:io2"}, Modernize: true, AllowUnproven: true}
 	in := fmt.Sprintf(application, "a", "beta.kubernetes.io/os", "gp2", "io1")
 	rewrites(t, cfg, in, fmt.Sprintf(application, "b", "kubernetes.io/os", "gp3", "io2"))
 	// A leftover would be a finding with no fix.
 	if res := ruletest.Run(t, cfg, in); res.Summary.Fixes != len(res.Findings) || res.Findings[0].Line != 10 {
 		t.Errorf("got %+v", res.Findings)
 	}
-}
-
-func TestTolerationsThatOtherPodsInherit(t *testing.T) {
-	const workflow = `apiVersion: argoproj.io/v1alpha1
-kind: WorkflowTemplate
-metadata: {name: w}
-spec:
-  nodeSelector: {pool: old}
-  templates:
-  - {name: a, container: {image: c}}
-  - {name: b, container: {image: c}, nodeSelector: {pool: gpu}}
-`
-	cfg := convert.Config{ReplaceLabels: []string{"pool=old:pool=new"}, Tolerate: []string{"new:NoSchedule"}}
-	ruletest.Run(t, cfg, workflow).Passes(`"b" does not move, but shares this list`)
-}
-
-func TestClassAsTheDefaultOfAVariable(t *testing.T) {
-	const claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: c}\nspec:\n  storageClassName: ${CLASS:-gp2}\n"
-	ruletest.Run(t, convert.Config{ReplaceClasses: []string{"gp2:gp3"}}, claim).Passes("warning: the class gp2 is left in")
 }
 
 func TestPodTemplateOfAnUnknownKind(t *testing.T) {
@@ -289,13 +274,13 @@ func TestPodTemplateOfAnUnknownKind(t *testing.T) {
 
 func TestNodeConfigStays(t *testing.T) {
 	const policy = "apiVersion: nmstate.io/v1\nkind: NodeNetworkConfigurationPolicy\nmetadata: {name: vlan}\nspec:\n  nodeSelector: {pool: a, team: x}\n"
-	rewrites(t, replace("pool=a:pool=b"), policy, policy, "warning: this configures the nodes")
-	rewrites(t, replace("pool=a:team=y"), policy, policy, "warning: this configures the nodes")
+	rewrites(t, replace("pool=a:pool=b"), policy, policy, "warning: this is not moved", "--only NodeNetworkConfigurationPolicy/vlan")
+	rewrites(t, replace("pool=a:team=y"), policy, policy, "warning: this is not moved", "--only NodeNetworkConfigurationPolicy/vlan")
 }
 
 func TestAnchorHolderGetsNoTolerations(t *testing.T) {
 	cfg := replace("pool=a:pool=b")
-	cfg.Tolerate = []string{"b:NoSchedule"}
+	cfg.Tolerate, cfg.AllowUnproven = []string{"b:NoSchedule"}, true
 	rewrites(t, cfg, "mainNodeSelector: &main {pool: a}\napi: {nodeSelector: *main}\n",
 		"mainNodeSelector: &main {pool: b}\napi: {nodeSelector: *main, tolerations: [{key: b, operator: Exists, effect: NoSchedule}]}\n",
 		"add them to mainTolerations")
@@ -311,6 +296,14 @@ func TestLabelsLeftOutsideSelectors(t *testing.T) {
 		{"disk:example.com/disk", "flags: ['--cache=disk=ssd']\n", false},
 		{role + "a=:" + role + "b=", "target:\n  labelSelector:\n    matchLabels: {" + role + "a: ''}\n", true},
 		{role + "a=:" + role + "b=", "metadata:\n  labels: {" + role + "a: ''}\n", false},
+		{"pool=a:pool=b", "spec:\n  nodeLabels: {pool: a}\n", true},
+		{"pool=a:pool=b", "env: [NODE_POOL=a]\n", true},
+		{"pool=a:pool=b", "env: [SPOOL=a, example.com/pool=a]\n", false},
+		{"pool=a:pool=b", "apiVersion: example.com/v1\nkind: NodeHealthCheck\nspec:\n  selector:\n    matchLabels: {pool: a}\n", true},
+		{"pool=a:pool=b", "apiVersion: v1\nkind: Service\nspec:\n  selector: {pool: a}\n", false},
+		{"example.com/pool=a:pool=b", `flags: ['--set=nodeSelector.example\.com/pool=a']` + "\n", true},
+		{"example.com/pool=a:pool=b", "- {op: add, path: /spec/nodeSelector/example.com~1pool, value: a}\n", true},
+		{"example.com/pool=a:pool=b", `expr: kube_node_labels{label_example_com_pool="a"}` + "\n", true},
 		{"team=a:team=b", "target:\n  labelSelector:\n    matchLabels: {team: a}\n", false},
 	} {
 		findings := ruletest.Run(t, replace(c.flag), c.text).Findings

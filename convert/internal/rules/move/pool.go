@@ -13,13 +13,6 @@ import (
 
 const poolID = "pool-move"
 
-// nodeConfigs have a nodeSelector for the nodes that they configure.
-var nodeConfigs = []manifest.Kind{
-	{Group: "nmstate.io", Name: "NodeNetworkConfigurationPolicy"},
-	{Group: "performance.openshift.io", Name: "PerformanceProfile"},
-	{Group: "sriovnetwork.openshift.io", Name: "SriovNetworkNodePolicy"},
-}
-
 // Pool returns the rule that sends pods from one pool of nodes to another.
 func Pool(opts PoolOptions, readers workload.Readers) rule.Rule {
 	plan, _ := opts.parse() // Validate reports wrong ones
@@ -31,77 +24,101 @@ func Pool(opts PoolOptions, readers workload.Readers) rule.Rule {
 		Run: func(p *rule.Pass) {
 			var words []string
 			for _, m := range plan.moves {
-				words = append(words, m.from.key)
+				if words = append(words, m.from.key); plan.tolerations != nil {
+					words = append(words, m.to.key)
+				}
 			}
 			if plan.selector != nil {
 				words = append(words, "spec", "CheCluster")
 			}
 			tolerated := map[listID]bool{}
-			move := visit(func(p *rule.Pass, o *manifest.Object) {
-				(&poolMover{p, plan, tolerated}).move(o, readers.Read(p.Index, o))
+			plan.scope.each(p, documents(p, words...), func(d document) {
+				pm := &poolMover{document: d, poolPlan: plan, readers: readers, tolerated: tolerated}
+				pm.move()
+				pm.finish()
 			})
-			for _, o := range documents(p, words...) {
-				move.withValuesTexts(p, o)
-			}
 		},
 	}
 }
 
 // A poolMover moves the pods of one document.
 type poolMover struct {
-	*rule.Pass
+	document
 	poolPlan
+	readers workload.Readers
 	// tolerated has the lists of tolerations that have been seen to.
 	tolerated map[listID]bool
+	// findings are held until their fixes have been tried together.
+	findings []rule.Finding
 }
 
-func (pm *poolMover) move(o *manifest.Object, sets []*workload.PodSet) {
+func (pm *poolMover) add(f rule.Finding) { pm.findings = append(pm.findings, f) }
+
+func (pm *poolMover) move() {
+	o, isMeant := pm.Object, pm.poolPlan.scope.has(pm.owner)
+	sets := pm.readers.Read(pm.pass.Index, o)
 	sites := sitesOf(o, sets)
-	if fields, ok := pm.workspaces(o); ok && pm.selector != nil {
+	if fields, ok := pm.workspaces(o); ok && pm.selector != nil && isMeant {
 		sites = slices.DeleteFunc(sites, func(s site) bool { return slices.Equal(s.At, fields.Selector) })
 		pm.setWorkspaceSelector(o, fields)
 	}
-	var moved []site
+	var arriving []site
 	seen := map[*manifest.Node]bool{}
-	for _, r := range rewriteAll(sites, pm.moves) {
+	for _, r := range rewriteAll(sites, withDefaults(pm.moves, sites)) {
 		r.handle()
-		pm.checkPlaceholders(r.site)
-		f := rule.Finding{Object: o, At: r.At}
+		at := r.At
 		// The key of an alias is on the line of its anchor.
-		if all := slices.Concat(r.asked, r.avoided); all != nil && !seen[o.Get(r.At)] {
-			f.At = r.keyAt(all[0].from.key)
+		all := slices.Concat(r.asked, r.avoided)
+		if all != nil && !seen[o.Get(r.At)] {
+			at = r.keyAt(all[0].from.key)
 		}
 		seen[o.Get(r.At)] = true
+		mayEdit := isMeant && pm.placesPods(r.site, pm.readers)
+		if isMeant {
+			pm.checkPlaceholders(r.site)
+		}
 		switch {
 		case r.conflict == "" && r.edits == nil:
-			continue
-		case slices.Contains(nodeConfigs, o.Kind):
-			f.Severity, f.Message = rule.Warning, "this configures the nodes that it selects and places no pods, so it is not moved"
-			f.Advice = "if the new nodes need it too, copy it for them; edit it only if the old nodes can do without"
-		case r.conflict != "":
-			f.Severity, f.Message = rule.Error, "this cannot be rewritten: "+r.conflict
-			f.Advice = "settle by hand which nodes these pods want, and run berth again"
+		case !isMeant:
+			pm.leave(at, "the old pool")
+		case !mayEdit:
+			pm.unknown(at, "a selector may choose nodes to set up or wipe, and not a place for pods")
 		default:
-			f.Message, f.Fix = r.describe(), r.edits
+			pm.add(pm.finding(r, at))
 		}
-		report(pm.Pass, f)
-		if f.Fix != nil && r.asked != nil && r.Shape != workload.ShapeTopologyKey {
-			moved = append(moved, r.site)
-			pm.checkNodeDisks(r.site, sets)
+		if mayEdit && r.conflict == "" && r.Shape != workload.ShapeTopologyKey && (r.asked != nil || pm.namesNewPool(r.result)) {
+			arriving = append(arriving, r.site)
 		}
 	}
 	if pm.tolerations != nil {
-		pm.tolerate(moved, sets)
+		pm.tolerate(arriving, unfolded(sets))
 	}
 }
 
-func (pm *poolMover) checkNodeDisks(s site, sets []*workload.PodSet) {
-	if i := slices.IndexFunc(sets, func(pods *workload.PodSet) bool { return pods.OnNodeDisks && s.places(pods) }); i >= 0 {
-		report(pm.Pass, rule.Finding{
-			Severity: rule.Warning, Object: s.Object, At: s.At,
-			Message: sets[i].Who + " keep their data on their nodes and stay tied to them, so those that run now cannot move",
-			Advice:  "allow both pools until the operator has made new pods and you have removed the old ones",
-		})
+func (pm *poolMover) finding(r rewrite, at manifest.Path) rule.Finding {
+	if r.conflict != "" {
+		return rule.Finding{
+			Severity: rule.Error, At: at, Message: "this cannot be rewritten: " + r.conflict,
+			Advice: "settle by hand which nodes these pods want, and run berth again",
+		}
+	}
+	f := rule.Finding{At: at, Message: r.describe(), Fix: r.edits}
+	if slices.ContainsFunc(slices.Concat(r.asked, r.avoided), labelMove.renamesVariable) {
+		return pm.unproven(f, "the variable may be set to a value that keeps the old key", "write the value out")
+	}
+	return f
+}
+
+// finish reports the findings, or what their fixes would do wrong to the pods of an operator.
+func (pm *poolMover) finish() {
+	isError := func(f rule.Finding) bool { return f.Severity == rule.Error }
+	if edits := fixesOf(pm.findings); edits != nil && slices.Contains(workload.Operators.Kinds, pm.Kind) && !slices.ContainsFunc(pm.findings, isError) {
+		if f := pm.difference(pm.document, edits, pm.readers); f != nil {
+			pm.findings = []rule.Finding{*f}
+		}
+	}
+	for _, f := range pm.findings {
+		pm.report(f)
 	}
 }
 
@@ -134,15 +151,16 @@ func (r rewrite) describe() string {
 // checkPlaceholders warns of a value that may turn out to be the one that is replaced.
 func (pm *poolMover) checkPlaceholders(s site) {
 	for _, m := range pm.moves {
-		isOpen := func(e expression) bool { return slices.ContainsFunc(e.Values, workload.IsPlaceholder) }
-		for _, t := range s.terms() {
-			if !m.from.bare && newTerm(t, 0).has(m.from.key, isOpen) {
-				report(pm.Pass, rule.Finding{
-					Severity: rule.Warning, Object: s.Object, At: s.keyAt(m.from.key),
-					Message: fmt.Sprintf("the value of %s is filled in later, so berth cannot tell whether it is %s", m.from.key, rule.Shown(m.from.value)),
-					Advice:  fmt.Sprintf("if it is, make it ask for %s by hand", m.to),
-				})
-			}
+		isOpen := func(value string) bool {
+			_, isReplaced := replaceDefault(value, m.from.value, m.to.value)
+			return workload.IsPlaceholder(value) && !isReplaced && defaultOf(value) != m.to.value
+		}
+		if !m.from.bare && slices.ContainsFunc(s.valuesOf(m.from.key), isOpen) {
+			pm.add(rule.Finding{
+				Severity: rule.Warning, At: s.keyAt(m.from.key),
+				Message: fmt.Sprintf("the value of %s is filled in later, so berth cannot tell whether it is %s", m.from.key, rule.Shown(m.from.value)),
+				Advice:  fmt.Sprintf("if it is, make it ask for %s by hand", m.to),
+			})
 		}
 	}
 }
@@ -151,12 +169,13 @@ func (pm *poolMover) setWorkspaceSelector(o *manifest.Object, fields WorkspaceFi
 	handle(o, fields.Selector)
 	old := o.Get(fields.Selector)
 	if old.Equal(manifest.NewNode(pm.selector)) {
+		pm.addTolerations(o, fields.Tolerations, nil, nil)
 		return
 	}
 	f := rule.Finding{Object: o, At: fields.Selector}
 	if fields.Refusal != "" {
 		f.Severity, f.Message, f.Advice = rule.Error, "the selector of workspaces cannot be set: "+fields.Refusal, fields.Advice
-		report(pm.Pass, f)
+		pm.add(f)
 		return
 	}
 	f.Message = "workspaces now ask for " + cluster.Describe(workload.SelectorTerm(pm.selector).MatchExpressions...)
@@ -164,6 +183,6 @@ func (pm *poolMover) setWorkspaceSelector(o *manifest.Object, fields WorkspaceFi
 		f.Message += " in place of " + cluster.Describe(a.Value[0].MatchExpressions...)
 	}
 	f.Fix = []manifest.Edit{manifest.Set(o, fields.Selector, pm.selector)}
-	report(pm.Pass, f)
-	pm.addTolerations(o, fields.Tolerations, "")
+	pm.add(f)
+	pm.addTolerations(o, fields.Tolerations, nil, nil)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/schedule"
 	"github.com/berth/berth/convert/internal/workload"
-	"github.com/berth/berth/generators"
 )
 
 // StrandedVolume is an existing volume that moved pods cannot reach from their
@@ -20,12 +19,15 @@ import (
 // the PersistentVolume.
 const StrandedVolume rule.Fault = "stranded volume"
 
+// StrandedData is data on the old nodes themselves, which no plan can move.
+const StrandedData rule.Fault = "stranded data"
+
 // PoolFit returns the part of Pool that holds the moved pods against the new
 // pool. It judges what is deployed, as an overlay may bring the toleration.
 func PoolFit(opts PoolOptions, readers workload.Readers) rule.Rule {
 	plan, _ := opts.parse()
 	return rule.Rule{ID: poolID, Deployed: true, Run: func(p *rule.Pass) {
-		if plan.isEmpty() {
+		if plan.isEmpty() && plan.taints == nil {
 			return
 		}
 		s := schedule.New(p.Index, readers)
@@ -34,14 +36,54 @@ func PoolFit(opts PoolOptions, readers workload.Readers) rule.Rule {
 				return
 			}
 			for _, pods := range s.PodSets(o) {
-				if pool := plan.newPool(pods); pool != nil && !pods.AllScheduled {
-					a := arrival{p, s, pods, *pool, plan.tolerations}
+				switch pool := plan.newPool(pods); {
+				case pods.AllScheduled:
+				case pool != nil:
+					a := arrival{p, s, pods, *pool, plan}
 					a.checkTaints()
 					a.checkVolumes()
+					a.checkNodeData()
+				case plan.taints != nil && o.Changed():
+					checkLostNodes(p, s, pods)
 				}
 			}
 		})
+		plan.checkByShape(p, s)
+		plan.checkDaemons(p, s)
 	}}
+}
+
+// checkByShape holds the moved selectors that no reader knows, as in the values of an absent chart, against the taints.
+func (plan poolPlan) checkByShape(p *rule.Pass, s *schedule.Scheduler) {
+	for _, o := range slices.Concat(p.Changed(), p.Values()) {
+		if !o.Changed() || !p.IsSubject(o) {
+			continue
+		}
+		for _, text := range append([]manifest.Path{nil}, workload.ValuesTexts(o)...) {
+			values := o
+			if text != nil {
+				if values = workload.ParseValues(o, text); values == nil || !o.Written(text) {
+					continue
+				}
+			}
+			known := s.PodSets(values)
+			for _, pods := range podsByShape(sitesOf(values, known), known) {
+				for i := 0; text != nil && i < len(pods.NodeAffinity); i++ {
+					pods.Object, pods.NodeAffinity[i].Object, pods.NodeAffinity[i].At = o, o, text
+				}
+				if pool := plan.newPool(pods); pool != nil && !o.IsCharted(pool.At) {
+					arrival{p, s, pods, *pool, plan}.checkTaints()
+				}
+			}
+		}
+	}
+}
+
+// poolAt returns a pool that a flag has named, as asked for at a path.
+func poolAt(o *manifest.Object, at manifest.Path, terms ...corev1.NodeSelectorTerm) workload.NodeAffinity {
+	pool := workload.NewAffinity("the new pool", o, at, terms...)
+	pool.NamesPool = true
+	return pool
 }
 
 // newPool returns the labels that a fix has sent the pods to, and where it did, or nil.
@@ -60,8 +102,7 @@ func (plan poolPlan) newPool(pods *workload.PodSet) (pool *workload.NodeAffinity
 			terms = a.Value
 		}
 		if terms != nil && pool == nil {
-			pool = new(workload.NewAffinity("the new pool", a.Object, a.At, terms...))
-			pool.NamesPool = true
+			pool = new(poolAt(a.Object, a.At, terms...))
 		}
 	}
 	return pool
@@ -73,7 +114,7 @@ type arrival struct {
 	scheduler *schedule.Scheduler
 	pods      *workload.PodSet
 	pool      workload.NodeAffinity
-	given     []corev1.Toleration // by --tolerate
+	plan      poolPlan
 }
 
 // fits returns those of the pods, perhaps held to the pool or freed from its taints.
@@ -84,6 +125,17 @@ func (a arrival) fits(onPool, tolerant bool) []*schedule.Fit {
 	}
 	pods.Tolerations.Unknown = pods.Tolerations.Unknown || tolerant
 	return a.scheduler.Fits(&pods)
+}
+
+// fit is that of the pods on the pool, whatever their volumes.
+func (a arrival) fit(tolerant bool) *schedule.Fit { return withOnly(a.fits(true, tolerant)[0], nil) }
+
+// untolerated returns the taints that keep fit off the nodes of tolerant, as --tolerate takes them.
+func untolerated(fit, tolerant *schedule.Fit) (taints []string) {
+	for _, taint := range fit.Untolerated(tolerant) {
+		taints = append(taints, taint.ToString())
+	}
+	return taints
 }
 
 func withOnly(f *schedule.Fit, mount *schedule.Mount) *schedule.Fit {
@@ -105,17 +157,11 @@ func (a arrival) finding(actual *schedule.Fit, mayBeUnused bool) rule.Finding {
 func (a arrival) describePool() string { return cluster.NewSelector(a.pool).Describe() }
 
 func (a arrival) checkTaints() {
-	onPool, wanted := withOnly(a.fits(true, false)[0], nil), withOnly(a.fits(true, true)[0], nil)
+	onPool, wanted := a.fit(false), a.fit(true)
 	if !onPool.Unschedulable || wanted.Unschedulable || a.pods.Tolerations.At == nil {
 		return
 	}
-	var flags []string
-	allGiven := true
-	for _, taint := range onPool.Untolerated(wanted) {
-		flags = append(flags, taint.ToString())
-		needed := corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
-		allGiven = allGiven && generators.MissingTolerations(a.given, []corev1.Toleration{needed}) == nil
-	}
+	flags := untolerated(onPool, wanted)
 	if flags == nil {
 		return
 	}
@@ -123,8 +169,12 @@ func (a arrival) checkTaints() {
 	f := a.finding(actual, false)
 	f.Message = fmt.Sprintf("a taint keeps %s off the new pool (%s): %s", a.pods.Who, a.describePool(), strings.Join(flags, ", "))
 	f.Advice = "add --tolerate " + strings.Join(flags, " --tolerate ")
-	if allGiven {
-		f.Advice = "add the toleration by hand: --tolerate does not reach these pods, as when an overlay had already sent them to that pool"
+	isNew := func(flag string) bool {
+		needed, _ := parseToleration(flag)
+		return !slices.ContainsFunc(a.plan.tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&needed) })
+	}
+	if !slices.ContainsFunc(flags, isNew) {
+		f.Advice = "add the toleration by hand, as --tolerate does not reach these pods"
 	}
 	if actual.Unschedulable {
 		f.Causes = []rule.Cause{actual.Cause()}

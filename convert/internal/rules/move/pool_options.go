@@ -17,8 +17,9 @@ import (
 
 // PoolOptions are the settings of Pool, each with the meaning of its flag.
 type PoolOptions struct {
-	ReplaceLabels, Tolerate []string
-	WorkspaceSelector       string
+	ReplaceLabels, ReplaceTaints, Tolerate []string
+	WorkspaceSelector                      string
+	Scope                                  Scope
 	// Workspaces returns where an object of any kind places workspaces, if it does.
 	Workspaces func(*manifest.Object) (WorkspaceFields, bool)
 }
@@ -75,12 +76,26 @@ func (m labelMove) String() string { return m.from.String() + ":" + m.to.String(
 type poolPlan struct {
 	// moves has those with values first, as they are exceptions to that of a bare key.
 	moves       []labelMove
+	taints      []taintMove
+	scope       Scope
 	tolerations []corev1.Toleration
 	selector    map[string]string
 	workspaces  func(*manifest.Object) (WorkspaceFields, bool)
 }
 
 func (plan poolPlan) isEmpty() bool { return len(plan.moves)+len(plan.selector) == 0 }
+
+// namesNewPool reports whether a term asks for a new label by name, whether or not this run has made it do so.
+func (plan poolPlan) namesNewPool(terms []corev1.NodeSelectorTerm) bool {
+	return slices.ContainsFunc(newTerms(terms), func(t term) bool {
+		return slices.ContainsFunc(plan.moves, func(m labelMove) bool {
+			isNew := func(value string) bool { return defaultOf(value) == m.to.value }
+			return t.has(m.to.key, func(e expression) bool {
+				return m.to.bare && e.asks() || e.isIn() && slices.ContainsFunc(e.Values, isNew)
+			})
+		})
+	})
+}
 
 // Validate reports the values that are malformed or at odds with each other.
 func (opts PoolOptions) Validate() error {
@@ -89,7 +104,10 @@ func (opts PoolOptions) Validate() error {
 }
 
 func (opts PoolOptions) parse() (plan poolPlan, err error) {
-	plan.workspaces = opts.Workspaces
+	plan.workspaces, plan.scope = opts.Workspaces, opts.Scope
+	if plan.taints, err = parseTaintMoves(opts.ReplaceTaints); err != nil {
+		return poolPlan{}, fmt.Errorf("replace-taint: %w", err)
+	}
 	if plan.moves, err = parseLabelMoves(opts.ReplaceLabels); err != nil {
 		return poolPlan{}, fmt.Errorf("replace-label: %w", err)
 	}
@@ -104,7 +122,7 @@ func (opts PoolOptions) parse() (plan poolPlan, err error) {
 		plan.tolerations = append(plan.tolerations, generators.MissingTolerations(plan.tolerations, []corev1.Toleration{t})...)
 	}
 	if plan.tolerations != nil && plan.isEmpty() {
-		return poolPlan{}, errors.New("tolerate: it is for the pods that this run moves, so give --replace-label or --workspace-selector too")
+		return poolPlan{}, errors.New("tolerate: it is for the pods of a new pool, so give --replace-label or --workspace-selector too")
 	}
 	return plan, nil
 }

@@ -113,10 +113,7 @@ func (r *rewrite) rewriteTopologyKey(moves []labelMove) {
 
 func (r *rewrite) rewriteTerms(moves []labelMove) {
 	written := r.result
-	terms := make([]term, len(written))
-	for i, t := range written {
-		terms[i] = newTerm(t, i)
-	}
+	terms := newTerms(written)
 	for _, m := range moves {
 		after, moved := m.rewriteTerms(terms, r.Shape == workload.ShapePreferred)
 		switch {

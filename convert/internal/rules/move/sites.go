@@ -106,6 +106,18 @@ func (s site) term(i int) corev1.NodeSelectorTerm {
 	return t
 }
 
+// valuesOf returns those that the site lists for a key.
+func (s site) valuesOf(key string) (values []string) {
+	for _, t := range s.terms() {
+		for _, r := range t.MatchExpressions {
+			if r.Key == key {
+				values = append(values, r.Values...)
+			}
+		}
+	}
+	return values
+}
+
 // selector reads a site of that shape.
 func (s site) selector() map[string]string {
 	if s.annotation != nil {
@@ -134,4 +146,28 @@ func (s site) keyAt(key string) manifest.Path {
 		}
 	}
 	return s.At
+}
+
+// podsByShape returns the pods that the sites which no reader knows seem to be about.
+func podsByShape(sites []site, known []*workload.PodSet) (sets []*workload.PodSet) {
+	for _, s := range sites {
+		isKnown := func(pods *workload.PodSet) bool { return s.places(pods) || slices.Equal(s.At, pods.Tolerations.At) }
+		if s.annotation != nil || s.Shape == workload.ShapePreferred || s.Shape == workload.ShapeTopologyKey || slices.ContainsFunc(known, isKnown) {
+			continue
+		}
+		at := s.At
+		if s.Shape != workload.ShapeTolerations {
+			at = s.tolerationsBeside()
+		}
+		i := slices.IndexFunc(sets, func(pods *workload.PodSet) bool { return slices.Equal(pods.Tolerations.At, at) })
+		if i < 0 {
+			i, sets = len(sets), append(sets, workload.New(s.Object, s.Holder, "these pods"))
+			sets[i].Namespace, sets[i].Tolerations = "", workload.TolerationsAt(s.Object, at)
+			sets[i].Tolerations.Doubt = "whatever reads this may add tolerations"
+		}
+		if terms := s.terms(); terms != nil && !workload.IsEmptyTerm(terms[0]) {
+			sets[i].NodeAffinity = append(sets[i].NodeAffinity, workload.NewAffinity(s.At[len(s.At)-1], s.Object, s.At, terms...))
+		}
+	}
+	return sets
 }

@@ -32,6 +32,14 @@ func newTerm(t corev1.NodeSelectorTerm, origin int) term {
 	return tracked
 }
 
+func newTerms(written []corev1.NodeSelectorTerm) []term {
+	terms := make([]term, len(written))
+	for i, t := range written {
+		terms[i] = newTerm(t, i)
+	}
+	return terms
+}
+
 func (t term) typed() corev1.NodeSelectorTerm {
 	typed := corev1.NodeSelectorTerm{MatchFields: t.fields}
 	for _, e := range t.expressions {

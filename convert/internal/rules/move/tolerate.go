@@ -19,38 +19,62 @@ type listID struct {
 	at     string
 }
 
-// tolerate gives the tolerations to the pods that the moved sites of one object place.
-func (pm *poolMover) tolerate(moved []site, sets []*workload.PodSet) {
-	isMoved := func(pods *workload.PodSet) bool {
-		return slices.ContainsFunc(moved, func(s site) bool { return s.places(pods) })
-	}
-	for _, s := range moved {
-		if s.annotation != nil {
+// tolerate gives the tolerations to the pods that some sites of one object send to the new pool.
+func (pm *poolMover) tolerate(arriving []site, sets []*workload.PodSet) {
+	staying := slices.DeleteFunc(slices.Clone(sets), func(pods *workload.PodSet) bool {
+		return slices.ContainsFunc(arriving, func(s site) bool { return s.places(pods) })
+	})
+	for _, s := range arriving {
+		switch {
+		case s.annotation != nil:
 			pm.tolerateInAnnotation(s)
-			continue
-		}
-		if !slices.ContainsFunc(sets, s.places) {
-			pm.tolerateBeside(s, moved)
-		}
-		for _, pods := range sets {
-			list := pods.Tolerations
-			sharesList := func(other *workload.PodSet) bool {
-				theirs := other.Tolerations
-				inherits := len(theirs.Value) == 0 && theirs.At.Under(list.At.Parent()) // as a workflow's steps do
-				return !isMoved(other) && theirs.Object == list.Object && (inherits || slices.Equal(theirs.At, list.At))
-			}
-			switch i := slices.IndexFunc(sets, sharesList); {
-			case !s.places(pods):
-			case list.At == nil:
-				pm.cannotTolerate(s.Object, s.At, "these pods have no place for tolerations")
-			case pods.DefaultTolerations != "" && len(list.Value) == 0:
-				pm.addTolerations(list.Object, list.At, "this new list replaces any tolerations of "+pods.DefaultTolerations+"; copy those into it")
-			case i >= 0:
-				pm.addTolerations(list.Object, list.At, sets[i].String()+" does not move, but shares this list and so gets them too")
-			default:
-				pm.addTolerations(list.Object, list.At, "")
+		case !slices.ContainsFunc(sets, s.places):
+			pm.tolerateBeside(s, arriving)
+		default:
+			for _, pods := range sets {
+				if s.places(pods) {
+					pm.toleratePods(s, pods, staying)
+				}
 			}
 		}
+	}
+}
+
+// toleratePods gives the pods a list of their own where the one that they have
+// is shared with others, or comes from another object. It starts with what they inherit.
+func (pm *poolMover) toleratePods(s site, pods *workload.PodSet, staying []*workload.PodSet) {
+	list := pods.Tolerations
+	sharer := slices.IndexFunc(staying, func(other *workload.PodSet) bool {
+		theirs := other.Tolerations
+		inherits := len(theirs.Value) == 0 && theirs.At.Under(list.At.Parent()) // as a workflow's steps do
+		return theirs.Object == list.Object && (inherits || slices.Equal(theirs.At, list.At))
+	})
+	hasDefaults := pods.DefaultTolerations != "" && (len(list.Value) == 0 || list.Unknown)
+	switch {
+	case list.At == nil:
+		pm.cannotTolerate(s.Object, s.At, "these pods have no place for tolerations")
+	case !hasDefaults && generators.MissingTolerations(tolerationsOf(pods), pm.tolerations) == nil:
+	case hasDefaults:
+		defaults, known := workload.DefaultsOf(pm.pass.Index, pods)
+		pm.addTolerations(pods.Object, pods.Own.Tolerations, defaults, func(f rule.Finding) rule.Finding {
+			if known {
+				return f
+			}
+			return pm.unproven(f, "the new list would hide any tolerations of "+pods.DefaultTolerations+", which the input does not tell",
+				"give that with --with, or start the list by hand")
+		})
+	case sharer < 0:
+		pm.addTolerations(list.Object, list.At, nil, nil)
+	case pods.Own.Tolerations != nil && !slices.Equal(pods.Own.Tolerations, list.At):
+		if !pods.Own.Hides {
+			list.Value = nil
+		}
+		pm.addTolerations(pods.Object, pods.Own.Tolerations, list.Value, nil)
+	default:
+		pm.addTolerations(list.Object, list.At, nil, func(f rule.Finding) rule.Finding {
+			f.Severity, f.Advice = rule.Warning, staying[sharer].String()+" does not move, but shares this list and so gets them too"
+			return f
+		})
 	}
 }
 
@@ -69,37 +93,51 @@ var selectorSuffix = regexp.MustCompile(`(?i)node_?selector$`)
 // tolerationsBeside returns where the pods of a site that no reader knows would
 // have their tolerations: defaultNodeSelector goes with defaultTolerations.
 func (s site) tolerationsBeside() manifest.Path {
-	if s.Shape != workload.ShapeSelector {
-		return s.Holder.Key("tolerations")
+	holder, prefix := s.Holder, ""
+	if s.Shape == workload.ShapeSelector {
+		holder, prefix = s.At.Parent(), selectorSuffix.ReplaceAllString(s.At[len(s.At)-1], "")
 	}
-	prefix := selectorSuffix.ReplaceAllString(s.At[len(s.At)-1], "")
-	if prefix == "" || strings.HasSuffix(prefix, "_") {
-		return s.At.Parent().Key(prefix + "tolerations")
+	switch {
+	case prefix == "" && s.Get(holder.Key("tolerations")) == nil && s.Get(holder.Key("extraTolerations")).IsList():
+		return holder.Key("extraTolerations")
+	case prefix == "" || strings.HasSuffix(prefix, "_"):
+		return holder.Key(prefix + "tolerations")
 	}
-	return s.At.Parent().Key(prefix + "Tolerations")
+	return holder.Key(prefix + "Tolerations")
 }
 
 func (pm *poolMover) tolerateBeside(s site, moved []site) {
 	at := s.tolerationsBeside()
-	inTemplate := strings.HasSuffix(strings.ToLower(at.Parent().String()), "template.spec")
-	isPodSpec := inTemplate || s.Get(at.Parent()).Get("containers").IsList() || s.Kind.Name == "RuntimeClass"
 	// A name such as mainNodeSelector is often there only to be an anchor.
 	isAliased := at[len(at)-1] != "tolerations" && slices.ContainsFunc(moved, func(other site) bool {
 		return !slices.Equal(other.At, s.At) && other.Get(other.At) == s.Get(s.At)
 	})
 	switch {
-	case s.Get(at) != nil || isPodSpec:
-		pm.addTolerations(s.Object, at, "")
+	case s.Get(at) != nil || isPodSpec(s.Object, at.Parent()) || isInValues(s.Object, at) && !isAliased:
+		pm.addTolerations(s.Object, at, nil, func(f rule.Finding) rule.Finding {
+			if slices.ContainsFunc(pm.layer().Later, func(later *manifest.Node) bool { return pm.dropsTolerations(later, s, at) }) {
+				return pm.unproven(f, "later values of "+pm.chart(at)+", which is not rendered, replace this list", "add it there by hand, or "+fetchChart)
+			}
+			return f
+		})
 	case isAliased:
-		report(pm.Pass, rule.Finding{
+		pm.add(rule.Finding{
 			Object: s.Object, At: s.At, Message: "no toleration is added here, as this selector seems only to be an anchor for others",
 			Advice: "if the chart reads it too, add them to " + at.String(),
 		})
-	case isInValues(s.Object, s.At):
-		pm.addTolerations(s.Object, at, "check that the chart reads "+at.String()+"; the list replaces any that the chart has by default")
 	default:
 		pm.cannotTolerate(s.Object, s.At, "berth does not know where this kind has its tolerations")
 	}
+}
+
+// dropsTolerations reports whether a later layer of values has another list at a
+// path, and leaves it to the site where the pods go.
+func (pm *poolMover) dropsTolerations(later *manifest.Node, s site, at manifest.Path) bool {
+	values := &manifest.Object{Root: later}
+	chooses := s.Shape != workload.ShapeSelector && values.Has(s.At) || slices.ContainsFunc(pm.moves, func(m labelMove) bool {
+		return values.Get(s.At.Key(m.from.key)) != nil || values.Get(s.At.Key(m.to.key)) != nil
+	})
+	return values.Get(at) != nil && !chooses && generators.MissingTolerations(workload.TolerationsAt(values, at).Value, pm.tolerations) != nil
 }
 
 func (pm *poolMover) tolerateInAnnotation(s site) {
@@ -113,7 +151,7 @@ func (pm *poolMover) tolerateInAnnotation(s site) {
 	case !ok:
 		pm.cannotTolerate(s.Object, at, "this is not a JSON list of tolerations")
 	case text != old:
-		report(pm.Pass, rule.Finding{
+		pm.add(rule.Finding{
 			Object: s.Object, At: at, Message: "the moved pods now tolerate " + describeTolerations(pm.tolerations),
 			Fix: []manifest.Edit{manifest.Set(s.Object, at, text).After(s.annotation.selector)},
 		})
@@ -127,8 +165,9 @@ func (pm *poolMover) isFirst(o *manifest.Object, at manifest.Path) bool {
 	return !seen
 }
 
-// addTolerations appends those that a list lacks. A caution makes it a warning.
-func (pm *poolMover) addTolerations(o *manifest.Object, at manifest.Path, caution string) {
+// addTolerations appends those that a list lacks, after the inherited ones that
+// it would hide. Amend, if set, has the last word on the finding.
+func (pm *poolMover) addTolerations(o *manifest.Object, at manifest.Path, inherited []corev1.Toleration, amend func(rule.Finding) rule.Finding) {
 	if pm.tolerations == nil || !pm.isFirst(o, at) {
 		return
 	}
@@ -137,18 +176,24 @@ func (pm *poolMover) addTolerations(o *manifest.Object, at manifest.Path, cautio
 		pm.cannotTolerate(o, at, "this is not a plain list of tolerations")
 		return
 	}
-	missing := generators.MissingTolerations(own, pm.tolerations)
+	if len(own) > 0 {
+		inherited = nil
+	}
+	missing := generators.MissingTolerations(slices.Concat(own, inherited), pm.tolerations)
 	if missing == nil {
 		return
 	}
-	f := rule.Finding{Object: o, At: at, Message: "the moved pods now tolerate " + describeTolerations(missing), Advice: caution}
-	if caution != "" {
-		f.Severity = rule.Warning
+	f := rule.Finding{Object: o, At: at, Message: "the moved pods now tolerate " + describeTolerations(missing)}
+	if len(inherited) > 0 {
+		f.Message += ", and keep what they inherited"
 	}
-	for _, t := range missing {
+	for _, t := range slices.Concat(inherited, missing) {
 		f.Fix = append(f.Fix, manifest.Append(o, at, t).After(placementKey(o.Get(at.Parent()))))
 	}
-	report(pm.Pass, f)
+	if amend != nil {
+		f = amend(f)
+	}
+	pm.add(f)
 }
 
 // placementKey returns the key that a new list of tolerations reads best behind.
@@ -162,7 +207,7 @@ func placementKey(holder *manifest.Node) (key string) {
 }
 
 func (pm *poolMover) cannotTolerate(o *manifest.Object, at manifest.Path, why string) {
-	report(pm.Pass, rule.Finding{
+	pm.add(rule.Finding{
 		Severity: rule.Warning, Object: o, At: at, Message: "no toleration is added, as " + why,
 		Advice: "the moved pods must tolerate " + describeTolerations(pm.tolerations) + " in another way",
 	})
@@ -176,3 +221,6 @@ func describeTolerations(tolerations []corev1.Toleration) string {
 	}
 	return strings.Join(each, " and ")
 }
+
+// isSoft reports whether the taint of t keeps no pod off a node.
+func isSoft(t corev1.Toleration) bool { return t.Effect == corev1.TaintEffectPreferNoSchedule }

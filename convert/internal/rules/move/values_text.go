@@ -9,14 +9,17 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-// A visit reports on one document, with or without fixes.
-type visit func(*rule.Pass, *manifest.Object)
+// each visits objects, and the chart's values that they hold in strings.
+func (s Scope) each(p *rule.Pass, objects []*manifest.Object, visit func(document)) {
+	for _, o := range objects {
+		visit(document{Object: o, pass: p, scope: s, owner: o})
+		s.eachText(p, o, visit)
+	}
+}
 
-// withValuesTexts visits o, and then the chart's values that it holds in
-// strings, as if each were a file. The fixes of one become a single edit of o.
-// What cannot be edited there is left to be a leftover.
-func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
-	v(p, o)
+// eachText visits each string of values as if it were a file. Its fixes become a
+// single edit of o. What cannot be edited there is left to be a leftover.
+func (s Scope) eachText(p *rule.Pass, o *manifest.Object, visit func(document)) {
 	for _, at := range workload.ValuesTexts(o) {
 		text, values := o.Get(at), workload.ParseValues(o, at)
 		// Only a "|" block has a line of the file for each of its own.
@@ -30,11 +33,8 @@ func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 			continue
 		}
 		f := values.File
-		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { v(inner, values) }}, p.Index, p.JudgesAll())
-		var edits []manifest.Edit
-		for _, finding := range findings {
-			edits = append(edits, finding.Fix...)
-		}
+		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { visit(document{values, inner, s, o, at}) }}, p.Index, p.JudgesAll())
+		edits := fixesOf(findings)
 		if slices.ContainsFunc(edits, func(e manifest.Edit) bool { return e.Object.File != f }) || manifest.Apply(edits) != nil {
 			continue
 		}
@@ -42,9 +42,9 @@ func (v visit) withValuesTexts(p *rule.Pass, o *manifest.Object) {
 			finding.Object, finding.File, finding.At, finding.Causes = o, o.File, at, nil
 			finding.Line = lineOf(finding.Line)
 			if finding.Fix != nil {
-				finding.Fix = []manifest.Edit{manifest.Set(o, at, string(f.Bytes()))}
+				finding.Fix = manifest.ThroughAnchors([]manifest.Edit{manifest.Set(o, at, string(f.Bytes()))})
 			}
-			report(p, finding)
+			p.Report(finding)
 		}
 		for line := range strings.Count(text.Text(), "\n") + 2 {
 			if f.Handled(line) {
