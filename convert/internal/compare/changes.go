@@ -72,16 +72,16 @@ func (m Migration) Changes() (changes []Change) {
 }
 
 func (m Migration) changesIn(r revision) (changes []Change) {
-	s := strandings{schedule.New(rule.NewIndex(r.before), m.Readers), m.ZoneKey, r.successors()}
+	s := strandings{schedule.New(r.index(r.before), m.Readers), m.ZoneKey, r.successors()}
 	earlier := map[*manifest.Object]*manifest.Object{}
 	for old, now := range s.successor {
 		earlier[now] = old
 	}
 
-	after := rule.NewIndex(r.after)
-	volumes := m.findVolumes(s.Scheduler, after)
+	after, own := r.index(r.after), rule.NewIndex(r.after)
+	volumes := m.findVolumes(s.Scheduler, after, own)
 	listed := map[*manifest.Object]bool{}
-	for _, o := range after.Where(func(*manifest.Object) bool { return true }) { // fragments too
+	for _, o := range own.Where(func(*manifest.Object) bool { return true }) { // fragments too
 		if _, isChe := che.AsCluster(o); o.File.Role != manifest.Subject || o.Name == "" && !isChe || o.Kind.Group == "kustomize.config.k8s.io" {
 			continue
 		}

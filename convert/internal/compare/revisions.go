@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/che"
 )
 
@@ -20,7 +21,23 @@ type revision struct {
 	releases map[*manifest.File]*deploy.Release
 	// unseen are the files and releases that change to no known effect.
 	unseen []Change
+	// exports describe the cluster. It is nil if they are among the files.
+	exports *rule.Index
 }
+
+// index returns that of the files of one side.
+func (r revision) index(files []*manifest.File) *rule.Index {
+	if r.exports == nil {
+		return rule.NewIndex(files)
+	}
+	var objects []*manifest.Object
+	for _, f := range files {
+		objects = append(objects, f.Outline()...)
+	}
+	return r.exports.Cluster(objects, buildHome, nil)
+}
+
+var buildHome = &manifest.File{Path: "build.yaml"}
 
 // revisions returns one for the files that are applied as they are, then those
 // of the clusters. Where there are volumes, that is not only what changes.
@@ -30,11 +47,12 @@ func (m Migration) revisions() []revision {
 		return nil
 	}
 	var built []revision
+	shared := m.Index.Exports()
 	// Those that nothing is known to deploy come last.
 	unnamedLast := func(x, y *deploy.Cluster) int { return min(len(y.Name), 1) - min(len(x.Name), 1) }
 	for _, c := range slices.SortedStableFunc(slices.Values(m.Rendering.Clusters), unnamedLast) {
 		if hasVolumes || slices.ContainsFunc(c.Releases, m.Rendering.IsChanged) {
-			built = append(built, m.revisionOf(c))
+			built = append(built, m.revisionOf(c, shared))
 		}
 	}
 	return append([]revision{m.plainRevision()}, built...)
@@ -103,8 +121,8 @@ func isBuilt(rel *deploy.Release) bool {
 }
 
 // revisionOf takes all that a cluster gets together, as its objects name each other.
-func (m Migration) revisionOf(c *deploy.Cluster) revision {
-	r := revision{releases: map[*manifest.File]*deploy.Release{}}
+func (m Migration) revisionOf(c *deploy.Cluster, shared *rule.Index) revision {
+	r := revision{releases: map[*manifest.File]*deploy.Release{}, exports: c.Exports(shared)}
 	m.Rendering.RenderCluster(c)
 	for _, rel := range inDependencyOrder(slices.DeleteFunc(slices.Clone(c.Releases), func(rel *deploy.Release) bool { return !isBuilt(rel) })) {
 		old := rel
@@ -118,7 +136,7 @@ func (m Migration) revisionOf(c *deploy.Cluster) revision {
 			continue
 		}
 		file := func(side *deploy.Release) *manifest.File {
-			f := &manifest.File{Name: "build.yaml", Path: "build.yaml", Listed: true}
+			f := &manifest.File{Name: "build.yaml", Path: "build.yaml", Listed: true, Home: buildHome}
 			if !m.Rendering.IsAskedAbout(rel) {
 				f.Role = manifest.Outside
 			}
@@ -129,11 +147,6 @@ func (m Migration) revisionOf(c *deploy.Cluster) revision {
 		}
 		r.before, r.after = append(r.before, file(old)), append(r.after, file(rel))
 		r.releases[r.after[len(r.after)-1]] = rel
-	}
-	for _, f := range m.Files {
-		if f.Role == manifest.Context && (len(f.Clusters) == 0 || slices.Contains(f.Clusters, c.Name)) {
-			r.before, r.after = append(r.before, f), append(r.after, f)
-		}
 	}
 	return r
 }

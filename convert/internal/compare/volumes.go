@@ -55,12 +55,13 @@ type volumeFinder struct {
 	onlyChanged bool
 }
 
-func (m Migration) findVolumes(before *schedule.Scheduler, after *rule.Index) *volumeFinder {
+// findVolumes looks at the objects of own, which is after without the exports.
+func (m Migration) findVolumes(before *schedule.Scheduler, after, own *rule.Index) *volumeFinder {
 	if !hasVolumes(after) {
 		return nil
 	}
 	s := &volumeFinder{before, schedule.New(after, m.Readers), m.Readers, map[claimKey][]*schedule.Fit{}, map[claimKey]bool{}, slices.Contains(m.Disabled, placement.Rule(m.Readers).ID)}
-	for _, o := range after.All(s.readers.Kinds()...) {
+	for _, o := range own.All(s.readers.Kinds()...) {
 		for _, f := range slices.Concat(s.fitsOf(o)...) {
 			_, rest := f.StrandedClaims()
 			for _, m := range f.Claims {

@@ -114,13 +114,21 @@ func (r *Rendering) Use(sources *rule.Index) {
 			case c.declared == nil:
 				return withClasses().Cluster(r.Objects(c), c.home, others)
 			}
-			var exported []*manifest.Object
-			for _, f := range c.declared.With {
-				exported = append(exported, f.Outline()...)
-			}
-			return given().Cluster(exported, c.home, nil).Cluster(r.Objects(c), c.home, nil)
+			return c.Exports(given()).Cluster(r.Objects(c), c.home, nil)
 		})
 	}
+}
+
+// Exports returns the index of those that describe c: its own, over those that all clusters share.
+func (c *Cluster) Exports(shared *rule.Index) *rule.Index {
+	if c.declared == nil {
+		return shared
+	}
+	var objects []*manifest.Object
+	for _, f := range c.declared.With {
+		objects = append(objects, f.Outline()...)
+	}
+	return shared.Cluster(objects, c.home, nil)
 }
 
 // Index returns that of what a cluster gets, and of its exports. Call Use first.
@@ -137,7 +145,7 @@ func (r *Rendering) others(c *Cluster, kind manifest.Kind) []*manifest.Object {
 			return !slices.ContainsFunc(c.Releases, func(rel *Release) bool { return r.holds(rel, kind) })
 		})
 	})
-	borrows := c.Name == "" || c.Index().Own(kind) == nil
+	borrows := c.index == nil || c.Index().Own(kind) == nil // the sources have no index here
 	for _, other := range holders {
 		mayBeSame := c.Name == "" || other.Name == "" || !c.certain && !other.certain && c.destination == other.destination
 		if other != c && (!borrows || !mayBeSame) {
