@@ -14,8 +14,18 @@ import (
 func (r *Renderer) omissions(k *trace.Kustomization) (gaps []Gap) {
 	for _, part := range k.Parts() {
 		gaps = slices.Concat(gaps, leftOut(part), r.absentInputs(part), unread(part))
+		if isEmpty(part) {
+			gaps = append(gaps, Gap{At: Place{File: part.Object.File, Line: 1}, Reason: "this kustomization is empty", Advice: `kustomize fails on it; write "resources: []"`})
+		}
 	}
 	return gaps
+}
+
+// isEmpty is false for what a deployer makes of an empty one, as it adds to that.
+func isEmpty(k *trace.Kustomization) bool {
+	return k.Overlay == nil && !slices.ContainsFunc(k.Object.Root.Entries(), func(e manifest.Entry) bool {
+		return e.Value.IsSet() && e.Key != "apiVersion" && e.Key != "kind"
+	})
 }
 
 // leftOut makes one gap of all the references of k that kustomize would fail on.

@@ -54,9 +54,6 @@ func (b *builder) offline(k *trace.Kustomization) (*types.Kustomization, error) 
 		return nil, withoutText(err)
 	}
 	c.FixKustomization()
-	if err := c.CheckEmpty(); err != nil && k.Overlay == nil {
-		return nil, errors.New("it is empty")
-	}
 	if faults := c.EnforceFields(); faults != nil {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}

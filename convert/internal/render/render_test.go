@@ -165,7 +165,7 @@ func TestWhatKustomizeFailsOnIsOneWarning(t *testing.T) {
 		`unknown field "namespce"`:                                     overBase(remote+"namespce: a", nil),
 		"kind should be":                                               overBase(remote+"kind: Kustomisation", nil),
 		`unknown field "resouces"`:                                     overBase(remote, files{"base/kustomization.yaml": "resouces: [web.yaml]"}),
-		"base/kustomization.yaml: it is empty":                         overBase("", files{"base/kustomization.yaml": "kind: Kustomization"}),
+		"this kustomization is empty":                                  overBase("", files{"base/kustomization.yaml": "kind: Kustomization"}),
 		"over and over":                                                overBase(remote+"components: [../l25]", doubling),
 	} {
 		if rel := all.renderer().rendered("top"); warnings(rel) != 1 || !strings.Contains(reasons(rel), want) {
