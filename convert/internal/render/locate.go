@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // Locate returns the place that set the field at a path of o, which is an object
@@ -40,6 +41,9 @@ func (r *Renderer) locateBuilt(rel *Release, o *manifest.Object, at, value manif
 		return r.locateGenerated(rel, o, at)
 	}
 	place := Place{File: origin.Source.File, Line: o.Line(at)}
+	if own := trace.SamePath(origin.value(rel.Recipe.Side), o.Root, at); !slices.Equal(own, at) {
+		place.Line = origin.Source.Line(own)
+	}
 	if len(at) < 2 && !o.Get(at).IsScalar() {
 		return place
 	}
@@ -51,23 +55,30 @@ func (r *Renderer) locateBuilt(rel *Release, o *manifest.Object, at, value manif
 	}
 
 	res := r.Trace(rel, o)
+	valueIn := func(state *manifest.Node, field manifest.Path) *manifest.Node {
+		return state.Get(trace.SamePath(state, o.Root, field)...)
+	}
 	for _, s := range res.Steps {
 		i := slices.IndexFunc(fields, func(field manifest.Path) bool {
 			// With a schema of its own, the build may keep a value that the trace loses.
-			was := s.Before.Get(field...)
-			return !was.Equal(s.After.Get(field...)) && (!was.Equal(o.Get(field)) || was.Equal(res.State.Get(field...)))
+			was := valueIn(s.Before, field)
+			return !was.Equal(valueIn(s.After, field)) && (!was.Equal(o.Get(field)) || was.Equal(valueIn(res.State, field)))
 		})
 		if i < 0 {
 			continue
 		}
-		line, writes := s.Patch.LineIn(rel.Recipe.Side, s.Before, at)
+		state := s.After // which has the names of the items that it adds
+		if s.Patch.IsJSON() {
+			state = s.Before
+		}
+		line, writes := s.Patch.LineIn(rel.Recipe.Side, state, trace.SamePath(s.After, o.Root, at))
 		if !writes {
-			line, _ = s.Patch.LineIn(rel.Recipe.Side, s.Before, fields[i])
+			line, _ = s.Patch.LineIn(rel.Recipe.Side, state, trace.SamePath(s.After, o.Root, fields[i]))
 		}
 		place = Place{File: s.Patch.Home(), Line: s.Patch.Entry.HomeLine(line)}
 	}
 	for _, field := range fields {
-		written, rendered := res.State.Get(field...), o.Get(field)
+		written, rendered := valueIn(res.State, field), o.Get(field)
 		if !toVariables || !rendered.IsScalar() || rendered.Equal(written) {
 			continue
 		}

@@ -50,3 +50,16 @@ func TestLocateFindsTheLineThatSetsAValue(t *testing.T) {
 		}
 	}
 }
+
+func TestLocateFollowsAnItemThatAPatchHasShifted(t *testing.T) {
+	r := overBase("patches: [{path: more.yaml}]", files{
+		"top/more.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [\n{name: new, image: new}]}}}}",
+	}).renderer()
+	rel := r.rendered("top")
+	for i, want := range []Place{{File: r.File("top/more.yaml"), Line: 2}, {File: r.File("base/web.yaml"), Line: 8}} {
+		at := manifest.Path{"spec", "template", "spec", "containers"}.Index(i).Key("image")
+		if got := r.Locate(rel, rel.Objects[0], at, nil); got != want {
+			t.Errorf("container %d: got %s:%d, want %s:%d", i, got.File.Name, got.Line, want.File.Name, want.Line)
+		}
+	}
+}

@@ -64,7 +64,7 @@ func (p *Patch) Finding(f rule.Finding, path manifest.Path) rule.Finding {
 func (p *Patch) LineIn(s Side, before *manifest.Node, path manifest.Path) (line int, writes bool) {
 	original := manifest.Object{Root: s.Of(p.Object)}
 	if !p.IsJSON() {
-		path = inMergePatch(original.Root, before, path)
+		path = SamePath(original.Root, before, path)
 		return original.Line(path), len(path) > 0 && original.Get(path) != nil
 	}
 	line = original.Line(nil)
@@ -87,8 +87,8 @@ func (p *Patch) LineIn(s Side, before *manifest.Node, path manifest.Path) (line 
 	return line, writes
 }
 
-// inMergePatch returns path with the positions that named items, such as containers, have in a patch.
-func inMergePatch(patch, state *manifest.Node, path manifest.Path) (own manifest.Path) {
+// SamePath turns a path of state into one of a patch or of another state, where named items, such as containers, may have other positions.
+func SamePath(patch, state *manifest.Node, path manifest.Path) (own manifest.Path) {
 	for _, step := range path {
 		state = state.Get(step)
 		for i, item := range patch.Items() {
