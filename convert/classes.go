@@ -18,7 +18,7 @@ func (c Config) zoneOptions() storage.Options {
 // error if no other can; after an error there is no YAML.
 func ZoneClasses(file File, opts generators.ZoneOptions) (yaml []byte, findings []Finding) {
 	a := &attempt{in: Input{Files: []File{file}}}
-	a.read()
+	_ = a.read() // only the clusters of a config can fail
 	r := storage.Copies(opts, readers)
 	a.apply(r.ID, rule.Run(r, rule.NewIndex(a.files), false))
 

@@ -65,13 +65,6 @@ func (in Input) files() (all []*manifest.File) {
 	return all
 }
 
-// read parses the input. The subjects come first in all.
-func (in Input) read() (subjects, all []*manifest.File) {
-	all = in.files()
-	manifest.Read(all...)
-	return all[:len(in.Files):len(in.Files)], all
-}
-
 // markCharts marks the templates of Helm charts, which need not look like templates.
 func (in Input) markCharts(files []*manifest.File) {
 	given := map[string]bool{}

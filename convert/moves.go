@@ -66,7 +66,7 @@ func (c Config) workspaceFields(o *manifest.Object) (fields move.WorkspaceFields
 // other has one; after an error there is no YAML.
 func CSIClasses(file File) (yaml []byte, findings []Finding) {
 	a := &attempt{in: Input{Files: []File{file}}}
-	a.read()
+	_ = a.read() // only the clusters of a config can fail
 	twins, refusals := move.CSITwins(rule.NewIndex(a.files), a.subjects[0])
 	for _, f := range refusals {
 		a.report(f)

@@ -62,7 +62,7 @@ func (r *Repo) build(k *trace.Kustomization, side trace.Side) *render.Build {
 func (r *Repo) filledIn() map[*trace.Kustomization][]*deploy.Release {
 	releases := map[*trace.Kustomization][]*deploy.Release{}
 	for _, rel := range r.After().Deployed {
-		if v := rel.Recipe.Variables; r.After().IsChanged(rel) && v != nil && !(v.IsEmpty() && v.Outer.IsEmpty()) {
+		if v := rel.Recipe.Variables; r.After().IsChanged(rel) && v != nil && (!v.IsEmpty() || !v.Outer.IsEmpty()) {
 			k := rel.Before.Recipe.Kustomization
 			releases[k] = append(releases[k], rel)
 		}
