@@ -9,7 +9,6 @@ import (
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/move"
-	"github.com/berth/berth/convert/internal/trace"
 	"github.com/berth/berth/convert/internal/tree"
 )
 
@@ -38,18 +37,9 @@ func (a *attempt) limitToClusters() {
 		return
 	}
 	read := map[string]bool{}
-	for _, c := range a.repo.Before.Clusters {
-		for _, rel := range c.Releases {
-			read[tree.Clean(rel.Declared.File.Path)] = true
-			rel.Recipe.Kustomization.Reads(func(name string) bool { read[name] = true; return false })
-			if rel.Recipe.Chart != nil || rel.Recipe.Kustomization.Has((*trace.Kustomization).HasCharts) {
-				a.repo.Render(&rel.Release)
-			}
-			for _, in := range rel.Charts {
-				for _, name := range in.Files(a.repo.Tree) {
-					read[name] = true
-				}
-			}
+	for rel := range a.repo.Before.Releases {
+		for _, name := range a.repo.FilesOf(rel) {
+			read[name] = true
 		}
 	}
 	for _, f := range a.subjects {

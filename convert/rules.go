@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"slices"
+
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/che"
@@ -26,20 +28,27 @@ var readers = workload.Readers{workload.BuiltIn, workload.Operators, che.Pods, n
 // fixingRules run first, in this order.
 func fixingRules(c Config) []rule.Rule {
 	forChe := c.To+c.Prefer+c.WorkspaceStorage != "" || c.KeepLegacy || c.AnnotateNamespaces
-	return []rule.Rule{
+	return slices.Concat([]rule.Rule{
 		c.byDefault(conversion.Rule(conversion.Options{Convert: c.To == "v2", Platform: c.Platform, Flavor: c.Flavor, Prefer: c.Prefer, NewStrategy: c.WorkspaceStorage, Release: c.cheRelease()}), forChe),
 		c.byDefault(properties.Rule(properties.Options{Prefer: c.Prefer, KeepLegacy: c.KeepLegacy, Release: c.cheRelease()}), forChe),
 		workspacestorage.Rule(c.storageOptions()),
+	}, moveRules(c), []rule.Rule{
+		namespaces.Rule(c.AnnotateNamespaces),
+		c.byDefault(storage.ZoneClasses(c.zoneOptions(), readers), len(c.SplitClasses)+len(c.WaitForConsumers)+len(c.Zones) > 0 || c.ZoneKey != ""),
+		fluid.Affinity(fluid.Mode(c.FluidAffinity), readers),
+		crownlabs.TemplateSelector(c.templateOptions()),
+	})
+}
+
+// moveRules are those whose fixes are also worked out on what is rendered.
+func moveRules(c Config) []rule.Rule {
+	return []rule.Rule{
 		move.Deprecated(c.deprecatedOptions(), readers),
 		move.DeprecatedLabels(c.deprecatedOptions(), readers),
 		move.Taints(c.poolOptions(), readers),
 		move.Layers(c.poolOptions(), readers),
 		move.Pool(c.poolOptions(), readers),
 		move.Class(c.ReplaceClasses, c.scope(), readers),
-		namespaces.Rule(c.AnnotateNamespaces),
-		c.byDefault(storage.ZoneClasses(c.zoneOptions(), readers), len(c.SplitClasses)+len(c.WaitForConsumers)+len(c.Zones) > 0 || c.ZoneKey != ""),
-		fluid.Affinity(fluid.Mode(c.FluidAffinity), readers),
-		crownlabs.TemplateSelector(c.templateOptions()),
 	}
 }
 

@@ -177,6 +177,10 @@ func (a *attempt) runRules() {
 }
 
 func (a *attempt) fixAndRender() {
+	giveBack := func() {}
+	if a.cfg.isMove() {
+		giveBack = a.prepareMove()
+	}
 	restore := a.hideUntracked()
 	a.run(fixingRules(a.cfg))
 	for _, f := range a.findings {
@@ -189,14 +193,19 @@ func (a *attempt) fixAndRender() {
 		a.report(f)
 	}
 	restore()
-	a.render()
+	if giveBack(); a.cfg.isMove() {
+		a.finishMove()
+	} else {
+		a.render()
+	}
 }
 
 func (a *attempt) check() {
 	if a.cfg.Check && len(a.checked) > 0 {
 		a.checkRendered()
 	}
-	a.run(checkingRules(a.cfg, a.repo, a.charts))
+	isDone := func(r rule.Rule) bool { return r.ID == overlay.RuleID && a.cfg.isMove() }
+	a.run(slices.DeleteFunc(checkingRules(a.cfg, a.repo, a.charts), isDone))
 }
 
 func (a *attempt) run(rules []rule.Rule) {
@@ -214,6 +223,9 @@ func (a *attempt) run(rules []rule.Rule) {
 			findings = a.checkDeployed(r)
 		} else {
 			findings = rule.Run(r, a.index, a.cfg.Check)
+		}
+		if a.cfg.isMove() && a.repo != nil && !r.Deployed {
+			findings = slices.DeleteFunc(findings, func(f rule.Finding) bool { return a.isOverruled(r, f) })
 		}
 		if a.apply(r.ID, findings) {
 			a.index = nil
@@ -265,6 +277,9 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 func (a *attempt) id(o *manifest.Object) objectID {
 	for o.Source != nil {
 		o = o.Source
+	}
+	if o.IsRendered() { // the objects of a chart share their values
+		return objectID{o.File.Release, -1}
 	}
 	if len(o.File.Builds) > 0 { // a wrapper's patches are migrated for all that it holds, or not at all
 		o = o.Outermost()

@@ -39,7 +39,7 @@ func (d *discovery) expand(set Deployer, parent *Release, root *root) (deployers
 	world := appset.World{Secrets: slices.SortedFunc(maps.Keys(secrets), func(a, b *manifest.Object) int { return strings.Compare(a.Name, b.Name) })}
 	world.Repository = func(pattern string) fs.FS {
 		if top := d.topFor(set.Source, pattern); top != "" {
-			return d.FS(top, bool(d.side))
+			return d.FS(top, d.side != trace.Before)
 		}
 		return nil
 	}

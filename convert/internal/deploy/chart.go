@@ -79,7 +79,7 @@ func escapeCommas(text string) string {
 
 // read returns a file of the repository as this side has it. at is where it is named.
 func (b chartBuilder) read(name string, at render.Place, optional bool) (text string, ok bool) {
-	data, err := fs.ReadFile(b.FS(".", bool(b.side)), tree.Clean(name))
+	data, err := fs.ReadFile(b.FS(".", b.side != trace.Before), tree.Clean(name))
 	switch {
 	case err != nil && !optional:
 		b.lacks(at, "the values file %s is not in the repository", b.Name(tree.Clean(name)))

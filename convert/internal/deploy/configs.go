@@ -176,8 +176,10 @@ func (d *discovery) configsOf(cluster string) map[trace.Key]config {
 
 // locate is Locate for an object that in renders or, if that is nil, that stands in its file.
 func (r *Repo) locate(in *Release, o *manifest.Object, at manifest.Path) render.Place {
-	if in == nil {
-		return render.Place{File: o.File, Line: o.Line(at)}
+	place := render.Place{File: o.File, Line: o.Line(at)}
+	if in != nil {
+		place = r.Locate(&in.Release, o, at, nil)
 	}
-	return r.Locate(&in.Release, o, at, nil)
+	place.Slot = new(slotIn(in, o, at))
+	return place
 }

@@ -29,6 +29,8 @@ type deployerKind struct {
 	late bool
 	// onlyCharts means that it builds no kustomization of the repository.
 	onlyCharts bool
+	// patches and values lead from a source's settings to where an override can go.
+	patches, values manifest.Path
 }
 
 // The tools that deploy.
@@ -39,9 +41,12 @@ const (
 )
 
 var deployerKinds = []deployerKind{
-	{kind: fluxKustomization, tool: Flux, sources: fluxSources, destination: fluxDestination, prepare: prepareFlux},
-	{kind: helmRelease, tool: Flux, sources: helmReleaseSources, destination: fluxDestination, prepare: prepareHelmRelease, late: true, onlyCharts: true},
-	{kind: application, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo},
+	{kind: fluxKustomization, tool: Flux, sources: fluxSources, destination: fluxDestination, prepare: prepareFlux, patches: manifest.Path{"patches"}},
+	{kind: helmRelease, tool: Flux, sources: helmReleaseSources, destination: fluxDestination, prepare: prepareHelmRelease, late: true, onlyCharts: true, values: manifest.Path{"values"}},
+	{
+		kind: application, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo,
+		patches: manifest.Path{"kustomize", "patches"}, values: manifest.Path{"helm", "valuesObject"},
+	},
 	{kind: applicationSet, tool: Argo, sources: argoSources, destination: argoDestination, prepare: prepareArgo, late: true},
 	{kind: k3sChart, tool: K3s, sources: oneSource, destination: ownCluster, prepare: prepareK3s, late: true, onlyCharts: true},
 }
@@ -296,6 +301,7 @@ func (r *Repo) DeployedFolder(o *manifest.Object, ref string) (dir, top string) 
 type derivedKey struct {
 	source     *manifest.Object
 	dir, state string
+	patches    int // of the folder, to which a fix may add
 }
 
 // derive gives a release the kustomization that its deployer makes of dir.
@@ -326,7 +332,10 @@ func (d *discovery) derive(rel *Release, dir string, base *trace.Kustomization, 
 	if err := deployer.Options.Get("patches").Decode(&rel.Recipe.Patches); err != nil {
 		return "has a patch that cannot be read"
 	}
-	key := derivedKey{deployer.Source, dir, deployer.at.String() + string(deployer.Object.Root.Get("spec").JSON()) + string(deployer.Options.JSON())}
+	key := derivedKey{deployer.Source, dir, deployer.at.String() + string(deployer.Object.Root.Get("spec").JSON()) + string(deployer.Options.JSON()), 0}
+	if base != nil {
+		key.patches = len(base.Entries)
+	}
 	if d.derived[key] == nil {
 		var resources []trace.Reference
 		if base == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
+	"github.com/berth/berth/convert/internal/tree"
 )
 
 // A Rendering is what a repository deploys. Its releases are rendered when they are first needed.
@@ -37,10 +38,45 @@ func (r *Rendering) IsChanged(rel *Release) bool {
 	}
 	was, is := rel.Before.Recipe, rel.Recipe
 	if is.Chart != nil && was.Chart != nil && r.IsAskedAbout(rel) {
-		before, after := r.Inflate(was.Chart, trace.Before), r.Inflate(is.Chart, trace.After)
+		before, after := r.Inflate(was.Chart, was.Side), r.Inflate(is.Chart, is.Side)
 		return !slices.Equal(before.Result.Documents, after.Result.Documents) || !reflect.DeepEqual(was.Patches, is.Patches)
 	}
 	return is.Kustomization.Reads(r.Tree.IsChanged) || is.Kustomization != was.Kustomization || !is.Variables.Equal(was.Variables)
+}
+
+// HasSeveral reports whether more than one cluster with a name was found.
+func (r *Rendering) HasSeveral() bool {
+	first := slices.IndexFunc(r.found, func(c *Cluster) bool { return c.Name != "" }) // they are sorted
+	return first >= 0 && first < len(r.found)-1
+}
+
+// Releases yields those of its clusters.
+func (r *Rendering) Releases(yield func(*Release) bool) { releasesIn(r.Clusters, yield) }
+
+// AllReleases is Releases with those of the clusters that the options leave out.
+func (r *Rendering) AllReleases(yield func(*Release) bool) { releasesIn(r.found, yield) }
+
+func releasesIn(clusters []*Cluster, yield func(*Release) bool) {
+	for _, c := range clusters {
+		for _, rel := range c.Releases {
+			if !yield(rel) {
+				return
+			}
+		}
+	}
+}
+
+// FilesOf yields the paths of all that a release reads. It renders the release if that has a chart.
+func (r *Repo) FilesOf(rel *Release) (names []string) {
+	names = []string{tree.Clean(rel.Declared.File.Path)}
+	rel.Recipe.Kustomization.Reads(func(name string) bool { names = append(names, name); return false })
+	if rel.Recipe.Chart != nil || rel.Recipe.Kustomization.Has((*trace.Kustomization).HasCharts) {
+		r.Render(&rel.Release)
+	}
+	for _, in := range rel.Charts {
+		names = append(names, in.Files(r.Tree)...)
+	}
+	return names
 }
 
 // succeed pairs the releases with those before the fixes.
@@ -78,7 +114,9 @@ func (r *Rendering) RenderCluster(c *Cluster) map[*manifest.File]*Release {
 		})
 		byFile := map[*manifest.File]*Release{}
 		for _, rel := range c.Releases {
+			deployers := rel.deployers()
 			for _, o := range rel.Objects {
+				o.File.Deployers = deployers
 				o.File.Home, o.File.Release, byFile[o.File] = c.home, rel.Name, rel
 			}
 		}

@@ -48,9 +48,9 @@ type Repo struct {
 	Followed map[*manifest.Object]bool
 	// Before is what is deployed as the input stands.
 	Before *Rendering
-	// After returns what is deployed with the fixes. Call it only once they are all made.
-	After func() *Rendering
 
+	after     *Rendering
+	side      trace.Side // of after
 	options   Options
 	files     []*manifest.File
 	holding   map[string]bool           // the files with a deployer
@@ -81,22 +81,30 @@ func Read(files []*manifest.File, options Options) (*Repo, error) {
 	if r.Before, err = r.discover(trace.Before); err != nil {
 		return nil, err
 	}
-	r.After = sync.OnceValue(r.renderAgain)
 	r.markSources()
 	r.markOrphans(files)
 	return r, nil
 }
 
-func (r *Repo) renderAgain() *Rendering {
-	if !slices.ContainsFunc(r.files, (*manifest.File).Changed) || len(r.Before.Clusters) == 0 {
-		return r.Before
+// After returns what is deployed with the fixes that were made when it was first called, or when RenderAgain last was.
+func (r *Repo) After() *Rendering {
+	if r.after == nil {
+		r.RenderAgain()
 	}
-	after, err := r.discover(trace.After)
-	if err != nil { // no fix renames a cluster
-		return r.Before
+	return r.after
+}
+
+// RenderAgain returns what is deployed with the fixes so far.
+func (r *Repo) RenderAgain() *Rendering {
+	if r.after = r.Before; !slices.ContainsFunc(r.files, (*manifest.File).Changed) || len(r.Before.Clusters) == 0 {
+		return r.after
 	}
-	after.succeed(r.Before)
-	return after
+	r.side++
+	if after, err := r.discover(r.side); err == nil { // no fix renames a cluster
+		after.succeed(r.Before)
+		r.after = after
+	}
+	return r.after
 }
 
 // No file of deployers is this large, and data files often are.

@@ -19,10 +19,10 @@ func (r *Rendering) MarkSources() {
 		if c := rel.Recipe.Chart; c != nil {
 			files = append(files, r.markLayers(c)...)
 		}
-		for up := rel; up != nil && up.Deployer != nil; up = up.Parent {
+		for _, deployer := range rel.deployers() {
 			for _, f := range files {
-				if !slices.Contains(f.Deployers, up.Deployer.Source) {
-					f.Deployers = append(f.Deployers, up.Deployer.Source)
+				if !slices.Contains(f.Deployers, deployer) {
+					f.Deployers = append(f.Deployers, deployer)
 				}
 			}
 		}
@@ -32,14 +32,37 @@ func (r *Rendering) MarkSources() {
 		name := tree.Clean(f.Path)
 		if defaults := r.File(path.Join(path.Dir(name), "values.yaml")); defaults != nil && render.IsOtherValues(path.Dir(name), name) && f.Deployers == nil {
 			mark(defaults.Outline(), "", parseValues(f.Text))
+			for _, o := range f.Outline() {
+				mark([]*manifest.Object{o}, "", nil)
+				o.Layer.Earlier = append(o.Layer.Earlier, parseValues(defaults.Text))
+			}
 		}
 	}
 }
 
+// deployers returns those that lead to the release, as their files have them.
+func (rel *Release) deployers() (sources []*manifest.Object) {
+	for ; rel != nil && rel.Deployer != nil; rel = rel.Parent {
+		sources = append(sources, rel.Deployer.Source)
+	}
+	return sources
+}
+
 // markLayers returns the values files of c.
 func (r *Rendering) markLayers(c *render.Chart) (files []*manifest.File) {
-	var later []*manifest.Node
-	for _, layer := range slices.Backward(c.Values) {
+	// In the order of their weight, and then the chart's own.
+	var all []*manifest.Node
+	ends := make([]int, len(c.Values)+1)
+	for i, layer := range slices.Backward(c.Values) {
+		if layer.Form == chart.YAML {
+			all = append(all, parseValues(layer.Text)...)
+		}
+		ends[i] = len(all)
+	}
+	if f := r.File(r.Join(c.Path, "values.yaml")); f != nil && c.Path != "" && c.Defaults == nil {
+		all = append(all, parseValues(f.Text)...)
+	}
+	for i, layer := range slices.Backward(c.Values) {
 		var objects []*manifest.Object
 		for _, name := range layer.Files {
 			if f := r.File(name); f != nil {
@@ -49,9 +72,11 @@ func (r *Rendering) markLayers(c *render.Chart) (files []*manifest.File) {
 		if layer.Holder != nil {
 			objects = append(objects, layer.Holder()...)
 		}
-		mark(objects, cmp.Or(c.Remote.Name, c.Path), later)
-		if layer.Form == (chart.Layer{}).Form {
-			later = append(later, parseValues(layer.Text)...)
+		mark(objects, cmp.Or(c.Remote.Name, c.Path), all[:ends[i+1]])
+		for _, o := range objects {
+			if o != nil && o.Kind == (manifest.Kind{}) {
+				o.Layer.Earlier = append(o.Layer.Earlier, all[ends[i]:])
+			}
 		}
 	}
 	return files
@@ -67,9 +92,7 @@ func mark(objects []*manifest.Object, chart string, later []*manifest.Node) {
 }
 
 func parseValues(text string) (values []*manifest.Node) {
-	f := &manifest.File{Name: "values.yaml", Data: []byte(text)}
-	manifest.Read(f)
-	for _, o := range f.Objects() {
+	for _, o := range render.DocumentsOf(text) {
 		values = append(values, o.Root)
 	}
 	return values

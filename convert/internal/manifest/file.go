@@ -49,7 +49,8 @@ type File struct {
 	// Listed marks a file that a kustomization has among its resources, or that
 	// Flux or Argo CD deploys. Its objects are applied to a cluster, and are no export of one.
 	Listed bool
-	// Spared marks a file that gets no fix because git does not track it. What a move leaves there is no leftover.
+	// Spared marks a file that gets no fix, because git does not track it or because a
+	// cluster that is to stay as it is reads it. What a move leaves there is no leftover.
 	Spared bool
 	// Settings marks berth's own config, which kubectl's limits do not bind.
 	Settings bool
@@ -220,6 +221,21 @@ func (f *File) Lists() (roots []*Node) {
 
 // Changed reports whether an edit has changed the file.
 func (f *File) Changed() bool { return f.changed }
+
+// Start gives a file that has no document yet its first, below any comments.
+func (f *File) Start(value *Node) {
+	text := f.Text
+	if f.unterminated() {
+		text += "\n"
+	}
+	filled := &File{Name: f.Name, Data: []byte(text + strings.ReplaceAll(YAML(value), "\n", lineBreak(f.Text)))}
+	Read(filled)
+	f.docs, f.isStream, f.changed = filled.docs, true, true
+	for _, o := range f.Outline() {
+		o.Load()
+		o.File, o.Input = f, nil
+	}
+}
 
 // Bytes returns the file with its edits, as UTF-8. With none it returns Data.
 func (f *File) Bytes() []byte {

@@ -8,15 +8,33 @@ type Layer struct {
 	Chart string
 	// Later are the values that are laid over it.
 	Later []*Node
+	// Earlier has, for each release that reads it, the values that it is laid over, nearest first.
+	Earlier [][]*Node
+}
+
+// Inherited returns the list that the earlier layers have at a path, if all releases agree on that.
+func (l *Layer) Inherited(at Path) (list *Node) {
+	if l == nil {
+		return nil
+	}
+	for _, layers := range l.Earlier {
+		i := slices.IndexFunc(layers, func(values *Node) bool { return values.Get(at...) != nil })
+		if i < 0 || !layers[i].Get(at...).IsList() || list != nil && !list.Equal(layers[i].Get(at...)) {
+			return nil
+		}
+		list = layers[i].Get(at...)
+	}
+	return list
 }
 
 // Overrides reports whether an edit has the same effect whatever its object is
 // laid over, as a values file is over a chart's defaults or a patch over its
 // base. Maps merge and lists replace, so that holds for a value replaced in place,
-// and for any edit in a list that the object has.
+// and for any edit in a list that the object has, or is known to inherit.
 func (e Edit) Overrides() bool {
 	for i := range e.Path {
-		if e.Object.Get(e.Path[:i]).IsList() && (e.Op != OpMove || e.From.Under(e.Path[:i])) {
+		isInherited := e.Object.Get(e.Path[:i]) == nil && e.Object.Layer.Inherited(e.Path[:i]) != nil
+		if (isInherited || e.Object.Get(e.Path[:i]).IsList()) && (e.Op != OpMove || e.From.Under(e.Path[:i])) {
 			return true
 		}
 	}

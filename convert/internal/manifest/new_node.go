@@ -127,3 +127,10 @@ func (n *Node) detached() *Node {
 	}
 	return newFromJSON(n.JSON())
 }
+
+// Literal returns a text that is printed as a "|" block. It must be whole lines, the first not indented.
+func Literal(text string) *Node {
+	n := newText(text)
+	n.style = literal
+	return n
+}

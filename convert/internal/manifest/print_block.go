@@ -262,6 +262,8 @@ func (p *printer) newEntry(opener string, inMap bool, d *draft, comments []comme
 	}
 	head := p.commentLines(comments, column) + spaces(column) + opener
 	switch {
+	case d.isEmpty() && d.node.IsLiteral() && sameEnding("line\n", d.node) && !p.isJSON:
+		return head + " |" + remark + p.eol + strings.ReplaceAll(shift(d.node.text(), column+in.step), "\n", p.eol)
 	case d.isEmpty():
 		return head + " " + p.inline(d.node) + remark + p.eol
 	case inMap && d.node.target().IsList():

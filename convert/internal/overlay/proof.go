@@ -24,7 +24,7 @@ func Proof(r *Repo) rule.Rule {
 		Default: "proves",
 		Run: func(p *rule.Pass) {
 			builds, disproven := r.changedBuilds(), map[*trace.Kustomization]bool{}
-			manifest.Parallel(2*len(builds), func(i int) { r.build(builds[i/2], i%2 == 1) }) // the proofs then find them made
+			manifest.Parallel(2*len(builds), func(i int) { r.build(builds[i/2], trace.Side(i%2)) }) // the proofs then find them made
 			filledIn := r.filledIn()
 			for _, k := range builds {
 				// A deployer would only repeat the errors of its folder.

@@ -63,7 +63,15 @@ func (pr *proof) migrateBuild(build []*manifest.Node) (migrated []*manifest.Obje
 	return migrated, findings
 }
 
-func (pr *proof) isFrozenInBuild(o *manifest.Object) bool { return pr.isLeftAlone(pr.resourceOf(o)) }
+func (pr *proof) isFrozenInBuild(o *manifest.Object) bool {
+	return pr.isLeftAlone(pr.resourceOf(o)) || pr.holdsValues(o)
+}
+
+// holdsValues reports whether a move judges a built object by what a chart makes of it, or by the files of its generator.
+func (pr *proof) holdsValues(o *manifest.Object) bool {
+	res := pr.resourceOf(o)
+	return pr.rules.Moves != nil && (res == nil && isConfig(o.Kind) || res != nil && res.Source.Charted != nil)
+}
 
 func (pr *proof) differences(got *manifest.Node, want *manifest.Object) []compare.Difference {
 	c := pr.rules.fields(want.Root, (&migration{object: want}).wrote, true)
@@ -132,7 +140,7 @@ func (pr *proof) isLeftAlone(res *trace.Resource) bool {
 	if res == nil {
 		return false
 	}
-	if pr.rules.Held(res.Source) || res.Source.Encrypted() {
+	if pr.rules.Held(res.Source) || res.Source.Encrypted() || pr.isLeftToMove(res) {
 		return true
 	}
 	outside := res.Source.File.Role != manifest.Subject ||
@@ -143,7 +151,7 @@ func (pr *proof) isLeftAlone(res *trace.Resource) bool {
 func (pr *proof) compareObject(want *manifest.Object, got *manifest.Node) {
 	res := pr.resourceOf(want)
 	differences := pr.differences(got, want)
-	if len(differences) == 0 || pr.excuses(res) {
+	if len(differences) == 0 || got != nil && pr.holdsValues(want) || pr.excuses(res) {
 		return
 	}
 	if got == nil {

@@ -32,7 +32,7 @@ func (r *Repo) Rewrite() []rule.Finding {
 			continue
 		}
 		for _, res := range r.trace(k, trace.Before) {
-			if len(res.Steps) > 0 && edited.Covers(res.Source) && !res.Source.Encrypted() {
+			if len(res.Steps) > 0 && edited.Covers(res.Source) && !res.Source.Encrypted() && !r.isLeftToMove(res) {
 				patched = append(patched, res)
 			}
 		}
@@ -53,6 +53,11 @@ func (r *Repo) Rewrite() []rule.Finding {
 	w.moveBaseless()
 	w.save()
 	return w.findings
+}
+
+// isLeftToMove reports whether a resource holds values that a chart decides on, or is to get an override.
+func (r *Repo) isLeftToMove(res *trace.Resource) bool {
+	return r.rules.Moves != nil && (res.Source.Charted != nil || !isEditable(res.Source.File))
 }
 
 // isFrozen reports whether a resource stays as it is for want of a clean source.

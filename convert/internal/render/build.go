@@ -55,8 +55,9 @@ func (r *Renderer) Build(req Request) *Build {
 	if k.Explodes() {
 		return &Build{Err: errExplodes, Invalid: true}
 	}
-	// So that what the fixes leave alone is built once.
-	req.Side = req.Side && trace.Side(k.Reads(r.IsChanged))
+	if !k.Reads(r.IsChanged) { // so that what the fixes leave alone is built once
+		req.Side = trace.Before
+	}
 	req.EditedInputs = req.EditedInputs && k.Has(func(k *trace.Kustomization) bool { return slices.ContainsFunc(k.Inputs, r.IsChanged) })
 	build := r.build(req, false)
 	if build.Err != nil && !build.Invalid && k.IsPartial() {

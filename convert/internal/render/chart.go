@@ -77,7 +77,7 @@ func (c *Chart) Reads(t *tree.Tree, test func(name string) bool) bool {
 	}
 	isRead := func(name string) bool { return !IsOtherValues(c.Path, name) && test(name) }
 	return c.Path != "" && (t.IsFile(c.Path) && test(c.Path) || slices.ContainsFunc(t.Below(c.Path), isRead)) ||
-		slices.ContainsFunc(slices.Concat(c.Defaults, c.Values), func(l Layer) bool { return slices.ContainsFunc(l.Files, test) })
+		slices.ContainsFunc(c.layers(), func(l Layer) bool { return slices.ContainsFunc(l.Files, test) })
 }
 
 // Files returns the paths of all that Helm has read of the tree.
@@ -146,7 +146,7 @@ func (r *Renderer) requestFor(c *Chart, side trace.Side) chart.Request {
 	source := r.sources.Get(sourceKey{c.Path, c.Archive, c.Remote, side}, func() *chart.Source {
 		switch {
 		case c.Path != "":
-			return &chart.Source{FS: r.FS(".", bool(side)), Path: c.Path}
+			return &chart.Source{FS: r.FS(".", side != trace.Before), Path: c.Path}
 		case c.Archive != "":
 			return &chart.Source{Archive: []byte(c.Archive)}
 		}
@@ -253,7 +253,7 @@ func (r *Renderer) readGaps(in *Inflation) {
 	for _, p := range in.Result.Problems {
 		at, advice := in.placeIn(r.chartFile(p.File), p.Line), ""
 		if p.Dependency != "" && p.File != "" {
-			for _, o := range documentsOf(at.File.Text) {
+			for _, o := range DocumentsOf(at.File.Text) {
 				for _, item := range o.Root.Get("dependencies").Items() {
 					if cmp.Or(item.Get("alias").Text(), item.Get("name").Text()) == p.Dependency {
 						at.Line = item.Line()
@@ -276,7 +276,7 @@ func (r *Renderer) readGaps(in *Inflation) {
 }
 
 func (c *Chart) layer(name string) *Layer {
-	layers := slices.Concat(c.Defaults, c.Values)
+	layers := c.layers()
 	if i := slices.IndexFunc(layers, func(l Layer) bool { return l.Name == name }); i >= 0 {
 		return &layers[i]
 	}

@@ -46,7 +46,7 @@ func (f field) wanted() chart.Wanted {
 func (f field) in(root *manifest.Node) string {
 	text := root.Get(f.at...).Text()
 	if f.Path != nil {
-		text = holderOf(documentsOf(text), f.Path).Get(f.Path).Text()
+		text = holderOf(DocumentsOf(text), f.Path).Get(f.Path).Text()
 	}
 	if lines := strings.Split(text, "\n"); 0 < f.Line && f.Line <= len(lines) {
 		return lines[f.Line-1]
@@ -54,7 +54,8 @@ func (f field) in(root *manifest.Node) string {
 	return text
 }
 
-func documentsOf(text string) []*manifest.Object {
+// DocumentsOf reads a text as YAML. It has none if it is anything else.
+func DocumentsOf(text string) []*manifest.Object {
 	f := &manifest.File{Name: "values.yaml", Data: []byte(text), Immutable: true}
 	manifest.Read(f)
 	return f.Objects()
@@ -87,7 +88,7 @@ func (v Value) LineIn(text string) int {
 	if v.Path == nil {
 		return v.Line
 	}
-	return v.lineAmong(documentsOf(text))
+	return v.lineAmong(DocumentsOf(text))
 }
 
 // LocateInFile returns the place of a value in a values file, which is zero if the file lacks it.
@@ -97,7 +98,7 @@ func (r *Renderer) LocateInFile(name string, v Value) Place {
 		return Place{}
 	}
 	if line := v.lineAmong(f.Objects()); line > 0 || v.Path == nil {
-		return Place{File: f, Line: max(line, 1)}
+		return Place{File: f, Line: max(line, 1), Slot: fileSlot(f, v.Path)}
 	}
 	return Place{}
 }
@@ -105,6 +106,12 @@ func (r *Renderer) LocateInFile(name string, v Value) Place {
 // LocateValue returns the place of one of the values that o has at a path, as a
 // map or as text. rel renders o; if it is nil, o stands in its file.
 func (r *Renderer) LocateValue(rel *Release, o *manifest.Object, at manifest.Path, v Value) Place {
+	place := r.locateValue(rel, o, at, v)
+	place.Slot = r.slotOf(rel, o, at, v)
+	return place
+}
+
+func (r *Renderer) locateValue(rel *Release, o *manifest.Object, at manifest.Path, v Value) Place {
 	f := fieldOf(o.Root, at, v)
 	if f.Text == "" && f.Path != nil {
 		f.Text = f.in(o.Root)
@@ -186,6 +193,28 @@ func (r *Renderer) locateOutput(out *output, at manifest.Path, fields ...field) 
 	if out.Result.Documents[out.document].Helm3Differs {
 		defer func() { place.Unless = "Helm 3, which merges these values otherwise," }()
 	}
+	best, rank, value := r.deciding(out, fields)
+	var found Place
+	switch {
+	case rank > amongDefaults:
+		found = out.layers()[rank].Locate(value)
+	case rank == amongDefaults && best.File != "":
+		found = r.LocateInFile(best.File, value)
+	case rank == amongDefaults:
+		found = out.Declared
+		found.Note = "the chart's default for " + value.Path.String()
+	}
+	if found.File == nil {
+		return place
+	}
+	return found
+}
+
+// The ranks below that of the first layer.
+const none, amongDefaults = -2, -1
+
+// deciding returns the value, among those of fields, that comes from the latest layer, and the index of that layer.
+func (r *Renderer) deciding(out *output, fields []field) (best chart.Mark, rank int, value Value) {
 	request := out.request
 	for _, f := range fields {
 		// A patch may have shifted a list, and a text may lack the value.
@@ -194,12 +223,11 @@ func (r *Renderer) locateOutput(out *output, at manifest.Path, fields ...field) 
 		}
 	}
 	if request.Mark == nil {
-		return place
+		return best, none, value
 	}
 	marked := r.Helm(request)
-	twin, layers := r.twinOf(out, marked), slices.Concat(out.Defaults, out.Values)
-	const none, amongDefaults = -2, -1
-	best, rank, value := chart.Mark{}, none, Value{}
+	twin, layers := r.twinOf(out, marked), out.layers()
+	rank = none
 	choose := func(shows func(field, chart.Mark) bool) {
 		for _, f := range fields {
 			for _, m := range marked.Marks {
@@ -216,20 +244,7 @@ func (r *Renderer) locateOutput(out *output, at manifest.Path, fields ...field) 
 	if rank == none && !slices.ContainsFunc(marked.Marks, func(m chart.Mark) bool { return m.Path == nil || !slices.Equal(m.Path, marked.Marks[0].Path) }) {
 		choose(func(f field, _ chart.Mark) bool { return f.in(twin) != f.in(out.value) })
 	}
-	var found Place
-	switch {
-	case rank > amongDefaults:
-		found = layers[rank].Locate(value)
-	case rank == amongDefaults && best.File != "":
-		found = r.LocateInFile(best.File, value)
-	case rank == amongDefaults:
-		found = out.Declared
-		found.Note = "the chart's default for " + value.Path.String()
-	}
-	if found.File == nil {
-		return place
-	}
-	return found
+	return best, rank, value
 }
 
 func showsMarker(text, marker string) bool {

@@ -33,7 +33,7 @@ func hider(layers []Layer) func(*manifest.Node) *manifest.Node {
 		if l.Secret && l.Form != chart.YAML {
 			add(l.Key, l.Text)
 		} else if l.Secret {
-			for _, o := range documentsOf(l.Text) {
+			for _, o := range DocumentsOf(l.Text) {
 				for _, at := range o.Root.Values(nil) {
 					add(at.String(), o.Get(at).Text())
 				}

@@ -43,7 +43,7 @@ func (r *Renderer) ForRules(in *Inflation) (rule.Chart, bool) {
 	c.Defaults = sync.OnceValue(func() *manifest.Node {
 		request := in.request
 		request.OnlyDefaults = true
-		return holderOf(documentsOf(r.Helm(request).Defaults), nil).Root
+		return holderOf(DocumentsOf(r.Helm(request).Defaults), nil).Root
 	})
 	c.Render = func(values *manifest.Node) string {
 		request := in.request
@@ -64,7 +64,7 @@ func (r *Renderer) valuesOf(l chart.Layer) (values []*manifest.Node) {
 	switch {
 	case l.Form == chart.YAML:
 		return r.values.Get(l.Text, func() (values []*manifest.Node) {
-			for _, o := range documentsOf(l.Text) {
+			for _, o := range DocumentsOf(l.Text) {
 				values = append(values, o.Root)
 			}
 			return values

@@ -69,7 +69,7 @@ func (b *builder) content(name string) ([]byte, error) {
 	case f.Patch && len(f.Errors) > 0:
 		b.invalid = fmt.Errorf("%s: %w", f.Name, f.Errors[0])
 		return nil, b.invalid
-	case f.Changed() && (b.Side == trace.After || b.EditedInputs && !f.Listed && !f.Patch):
+	case f.Changed() && (b.Side != trace.Before || b.EditedInputs && !f.Listed && !f.Patch):
 		return f.Bytes(), nil
 	case b.strips && !f.Patch && !f.Changed() && slices.ContainsFunc(f.Outline(), isCRD) && !b.Kustomization.Has(reads(name)):
 		s := b.stripped.Get(f, func() stripped { return strip(f) })

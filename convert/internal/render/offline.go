@@ -94,6 +94,7 @@ func (b *builder) offline(k *trace.Kustomization) (*types.Kustomization, error) 
 	}
 	for i, e := range k.Entries {
 		switch patches := b.patchesOf(k, i, local); {
+		case e.Added && b.Side == trace.Before:
 		case e.OverLimit != nil:
 			return nil, e.OverLimit
 		case e.Late:

@@ -76,6 +76,8 @@ type Place struct {
 	Unless string
 	// Note names the value, if it is one that the line does not show.
 	Note string
+	// Slot is set for a variable, and for a chart's value that can be edited.
+	Slot *Slot
 }
 
 // A Gap is an input that berth lacks: a remote base, a plugin, a failed build. It is always counted.

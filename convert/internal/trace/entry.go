@@ -14,6 +14,7 @@ type Entry struct {
 	Path   string        // of the patch file, unless the patch is inline
 	Inline manifest.Path // of the patch text
 	Late   bool          // applied after names have changed
+	Added  bool          // by a fix, to a kustomization
 	// Within is the owner, if that is a patch.
 	Within *Patch
 	// Applied is the item as a deployer has it, if it is not written so in one place.
@@ -74,6 +75,16 @@ func (g *Graph) OpenEntry(e *Entry) {
 	}
 }
 
+// ReadAddedPatches gives k an entry for each inline patch that a fix has added to its file.
+func (g *Graph) ReadAddedPatches(k *Kustomization) {
+	for _, e := range EntriesIn(k.Object, nil) {
+		if k.Object.Input.Get(e.At...) == nil && !slices.ContainsFunc(k.Entries, func(old *Entry) bool { return slices.Equal(old.At, e.At) }) {
+			e.Added, k.Entries = true, append(slices.Clip(k.Entries), e)
+			g.OpenEntry(e)
+		}
+	}
+}
+
 // IsEncrypted reports whether only SOPS can read the patches.
 func (e *Entry) IsEncrypted() bool {
 	return slices.ContainsFunc(e.Patches, func(p *Patch) bool { return p.Object.Encrypted() })
@@ -109,6 +120,9 @@ func (e *Entry) HomeLine(line int) int {
 		return line
 	}
 	text := e.Owner.Input.Get(e.Inline...)
+	if text == nil { // a fix has added it
+		return e.OwnerLine(e.Owner.AsRead().Line(e.At))
+	}
 	if !text.IsLiteral() {
 		line = 0
 	}

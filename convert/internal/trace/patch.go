@@ -9,13 +9,14 @@ import (
 	"github.com/berth/berth/convert/internal/rule"
 )
 
-// A Side is the sources before or after the fixes.
-type Side bool
+// A Side is the sources before the fixes, or after them. Each further round of
+// edits counts one up, so that nothing that was rendered earlier is taken for its result.
+type Side int
 
-// The sides.
+// The first sides.
 const (
-	Before Side = false
-	After  Side = true
+	Before Side = iota
+	After
 )
 
 // Of returns the value of o on this side. It is nil before a fix has made o.
@@ -85,6 +86,20 @@ func (p *Patch) LineIn(s Side, before *manifest.Node, path manifest.Path) (line 
 		}
 	}
 	return line, writes
+}
+
+// PathOf returns where the patch has the value that it writes at a path of before, or would have it.
+func (p *Patch) PathOf(before *manifest.Node, path manifest.Path) (own manifest.Path, ok bool) {
+	if !p.IsJSON() {
+		return SamePath(p.Object.Root, before, path), true
+	}
+	for i, op := range p.Object.Root.Items() {
+		at := splitPointer(op.Get("path").Text())
+		if op.Get("value") != nil && op.Get("op").Text() != "test" && len(at) <= len(path) && slices.EqualFunc(at, path[:len(at)], sameStep) {
+			own, ok = manifest.Path{}.Index(i).Key("value").Key(path[len(at):]...), true
+		}
+	}
+	return own, ok
 }
 
 // SamePath turns a path of state into one of a patch or of another state, where named items, such as containers, may have other positions.

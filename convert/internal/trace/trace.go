@@ -64,6 +64,20 @@ func (res *Resource) IsChanged() bool {
 	return res.Source.Changed() || slices.ContainsFunc(res.Steps, func(s Step) bool { return s.Patch.Object.Changed() })
 }
 
+// LastToWrite returns the last step that changes the value at a path or, if there is none, the nearest one around it.
+// It returns nil if the source has that as it is.
+func (res *Resource) LastToWrite(at manifest.Path) *Step {
+	isAbsent := res.State.Get(at...) == nil
+	for i, s := range slices.Backward(res.Steps) {
+		_, writes := s.Patch.LineIn(After, s.Before, at)
+		sendsPod := func() bool { return !s.Before.Get(at.Parent()...).Equal(s.After.Get(at.Parent()...)) }
+		if writes || !s.Before.Get(at...).Equal(s.After.Get(at...)) || isAbsent && !s.Patch.IsJSON() && sendsPod() {
+			return &res.Steps[i]
+		}
+	}
+	return nil
+}
+
 // IDOf returns kustomize's identity of an object.
 func IDOf(n *manifest.Node) resid.ResId {
 	gvk := gvkOf(n.Get("apiVersion").Text(), n.Get("kind").Text())
@@ -158,7 +172,7 @@ func (t Tracer) trace(k *Kustomization, all []*Resource) []*Resource {
 
 func (t Tracer) patch(entries []*Entry, all []*Resource, late bool) {
 	for _, e := range entries {
-		if e.Late != late || t.NamesOnly {
+		if e.Late != late || t.NamesOnly || e.Added && t.Side == Before {
 			continue
 		}
 		for _, p := range e.Patches {

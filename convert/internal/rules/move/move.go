@@ -35,7 +35,7 @@ func documents(p *rule.Pass, words ...string) []*manifest.Object {
 // handle notes that the value at a path has been dealt with, so it is no leftover.
 func handle(o *manifest.Object, at manifest.Path) {
 	value := manifest.Object{Root: o.Get(at)}
-	if value.Root != nil {
+	if value.Root != nil && !o.IsCharted(at) {
 		o.File.Handle(o.Line(at), o.Line(at))
 		o.File.Handle(value.Root.Line(), value.LastLine()+strings.Count(value.Root.Text(), "\n"))
 	}

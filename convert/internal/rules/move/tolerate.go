@@ -114,7 +114,12 @@ func (pm *poolMover) tolerateBeside(s site, moved []site) {
 	})
 	switch {
 	case s.Get(at) != nil || isPodSpec(s.Object, at.Parent()) || isInValues(s.Object, at) && !isAliased:
-		pm.addTolerations(s.Object, at, nil, func(f rule.Finding) rule.Finding {
+		var inherited []corev1.Toleration
+		if s.Get(at) == nil && s.Layer.Inherited(at).Decode(&inherited) != nil {
+			pm.cannotTolerate(s.Object, at, "what it inherits is not a plain list of tolerations")
+			return
+		}
+		pm.addTolerations(s.Object, at, inherited, func(f rule.Finding) rule.Finding {
 			if slices.ContainsFunc(pm.layer().Later, func(later *manifest.Node) bool { return pm.dropsTolerations(later, s, at) }) {
 				return pm.unproven(f, "later values of "+pm.chart(at)+", which is not rendered, replace this list", "add it there by hand, or "+fetchChart)
 			}

@@ -29,7 +29,7 @@ func (s Scope) eachText(p *rule.Pass, o *manifest.Object, visit func(document)) 
 			}
 			return text.Line() + line
 		}
-		if values == nil || values.File.Form != manifest.Plain {
+		if values == nil || values.File.Form != manifest.Plain || o.IsCharted(at) {
 			continue
 		}
 		f := values.File
