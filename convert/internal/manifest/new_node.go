@@ -60,6 +60,14 @@ func NewNode(value any) *Node {
 			slices.SortFunc(members, func(a, b Pair) int { return strings.Compare(a.Key, b.Key) })
 			return NewNode(members)
 		}
+	case []*Node:
+		if v != nil {
+			kids := make([]*Node, len(v))
+			for i, item := range v {
+				kids[i] = NewNode(item)
+			}
+			return newCollection(listKind, kids)
+		}
 	case []any:
 		if v != nil {
 			kids := make([]*Node, len(v))
