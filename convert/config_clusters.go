@@ -94,9 +94,13 @@ func (a *attempt) readClusters(files []*manifest.File) (clusters []deploy.Declar
 			return nil, nil, err
 		}
 		for _, name := range names {
+			absent := len(r.absent)
 			declared, err := r.read(c, name)
 			if err != nil {
 				return nil, nil, err
+			}
+			if only := a.cfg.OnlyClusters; len(only) > 0 && !slices.Contains(only, declared.Name) {
+				r.absent = r.absent[:absent]
 			}
 			if slices.ContainsFunc(clusters, func(other deploy.Declared) bool { return other.Name == declared.Name }) {
 				return nil, nil, r.at(c.line, "there is a cluster named %q already", declared.Name)

@@ -139,17 +139,17 @@ func narrowed(f rule.Finding, instances []rule.Instance) rule.Finding {
 
 // checkFor runs only the rules, and on only the clusters, that could have a counterpart of findings.
 func (a *attempt) checkFor(findings []rule.Finding) {
-	rules, clusters, isLoose := map[string]bool{}, map[string]bool{}, false
+	rules, clusters, isOfAny := map[string]bool{}, map[string]bool{}, false
 	for _, f := range findings {
 		rules[f.Rule] = true
 		for _, i := range f.Instances {
 			clusters[i.Cluster] = true
 		}
-		isLoose = isLoose || f.Instances == nil && f.Object != nil && f.Object.File.Rendered
+		isOfAny = isOfAny || f.Instances == nil && f.Rule != syntaxRule
 	}
 	checked, disabled := a.checked, a.cfg.Disable
 	defer func() { a.checked, a.cfg.Disable = checked, disabled }()
-	a.checked = slices.DeleteFunc(slices.Clone(checked), func(c *deploy.Cluster) bool { return !isLoose && !clusters[c.Name] })
+	a.checked = slices.DeleteFunc(slices.Clone(checked), func(c *deploy.Cluster) bool { return !isOfAny && !clusters[c.Name] })
 	a.cfg.Disable = slices.Concat(disabled, slices.DeleteFunc(ruleIDs(), func(id string) bool { return rules[id] }))
 	a.check()
 }

@@ -2,6 +2,8 @@ package convert
 
 import (
 	"bytes"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
+	"github.com/berth/berth/convert/chart"
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -21,8 +24,9 @@ import (
 // a value is not always it: a new list or a null may hide a default, and a
 // deleted line may uncover one. It is safe for concurrent use.
 type lineFinder struct {
-	head  *attempt
-	hunks rule.Memo[string, []hunk]
+	head   *attempt
+	hunks  rule.Memo[string, []hunk]
+	values rule.Memo[*deploy.Release, map[string]chartValue]
 }
 
 // A hunk has lines in the place of others. Was and is number the first of each, from 1.
@@ -34,22 +38,30 @@ type hunk struct {
 // find takes the move's cluster on each side. Its line is one of the work tree.
 func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file string, line int) {
 	head, base := l.head, l.head.base
-	var is, was render.Place
+	var is render.Place
 	if f := m.Cause.Is; f.Object != nil {
 		if is = head.place(after, f.Object, f.At); head.plans[is.File] != nil || l.adds(is) {
 			return is.File.Name, is.Line
 		}
 	}
 	if f := m.Cause.Was; f.Object != nil {
-		was = base.place(before, f.Object, f.At)
-		for _, h := range l.hunksOf(was.File.Path) {
-			if h.was <= was.Line && was.Line < h.was+len(h.removed) {
-				return was.File.Name, l.within(was.File.Path, h.is+min(was.Line-h.was, max(len(h.added)-1, 0)))
-			}
+		was := base.place(before, f.Object, f.At)
+		if line, ok := l.removes(was); ok {
+			return was.File.Name, line
+		}
+	}
+	release := head.rendering.ReleaseOf(after, m.Is.Object)
+	// A template may compute the field from a value, which a parent chart may pass on.
+	for _, v := range l.changedValues(base.rendering.ReleaseOf(before, m.Was.Object), release, m) {
+		at := v.Locate(v.Value)
+		if line, ok := l.removes(at); ok && v.isGone {
+			return at.File.Name, line
+		} else if !v.isGone && l.adds(at) {
+			return at.File.Name, at.Line
 		}
 	}
 	var inputs []string
-	for rel := head.rendering.ReleaseOf(after, m.Is.Object); rel != nil; rel = rel.Parent {
+	for rel := release; rel != nil; rel = rel.DeclaredBy() {
 		inputs = slices.Concat(inputs, head.repo.Inputs(rel), []string{rel.Declared.File.Path})
 	}
 	if name, line := l.search(inputs, m.Cause); name != "" {
@@ -59,6 +71,64 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 		is = head.place(after, m.Is.Object, nil)
 	}
 	return is.File.Name, is.Line
+}
+
+// A chartValue is one scalar or empty collection that a release is given.
+type chartValue struct {
+	*render.Layer
+	render.Value
+	isGone bool
+}
+
+func (l *lineFinder) valuesOf(rel *deploy.Release) map[string]chartValue {
+	return l.values.Get(rel, func() map[string]chartValue {
+		values := map[string]chartValue{}
+		for _, in := range rel.Charts {
+			for _, layer := range in.Values {
+				if layer.Form != chart.YAML {
+					values[layer.Key] = chartValue{Layer: &layer, Value: render.Value{Text: layer.Text}}
+					continue
+				}
+				f := &manifest.File{Data: []byte(layer.Text)}
+				manifest.Read(f)
+				for _, o := range f.Objects() {
+					for _, at := range o.Root.Values(nil) {
+						values[at.String()] = chartValue{Layer: &layer, Value: render.Value{Path: at, Text: o.Get(at).Text()}}
+					}
+				}
+			}
+		}
+		return values
+	})
+}
+
+// changedValues returns those that the placement shows or whose key speaks of it, or else the only one.
+func (l *lineFinder) changedValues(was, is *deploy.Release, m compare.Move) (changed []chartValue) {
+	if was == nil || is == nil {
+		return nil
+	}
+	shown := strings.FieldsFunc(fmt.Sprint(m.Cause.Text, " ", m.Before.Selector, " ", m.After.Selector), func(r rune) bool { return strings.ContainsRune(" ,=:()[]", r) })
+	before, after := l.valuesOf(was), l.valuesOf(is)
+	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	var others []chartValue
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		old, v := before[key], after[key]
+		if old.Layer != nil && v.Layer != nil && old.Value.Text == v.Value.Text {
+			continue
+		}
+		if v.Layer == nil {
+			v = chartValue{old.Layer, old.Value, true}
+		}
+		if placementWord.MatchString(key) || slices.Contains(shown, old.Value.Text) || slices.Contains(shown, v.Value.Text) {
+			changed = append(changed, v)
+		} else {
+			others = append(others, v)
+		}
+	}
+	if changed == nil && len(others) == 1 {
+		return others
+	}
+	return changed
 }
 
 // search returns the first changed line that speaks of the field, or else of placement, or else the only one.
@@ -95,8 +165,21 @@ func (l *lineFinder) within(name string, line int) int {
 	return min(line, len(l.head.linesOf(name)))
 }
 
+// removes takes a place of the base. If the change removes it, it returns the line that stands there now.
+func (l *lineFinder) removes(at render.Place) (line int, ok bool) {
+	if at.File == nil {
+		return 0, false
+	}
+	for _, h := range l.hunksOf(at.File.Path) {
+		if h.was <= at.Line && at.Line < h.was+len(h.removed) {
+			return l.within(at.File.Path, h.is+min(at.Line-h.was, max(len(h.added)-1, 0))), true
+		}
+	}
+	return 0, false
+}
+
 func (l *lineFinder) adds(at render.Place) bool {
-	return slices.ContainsFunc(l.hunksOf(at.File.Path), func(h hunk) bool { return h.is <= at.Line && at.Line < h.is+len(h.added) })
+	return at.File != nil && slices.ContainsFunc(l.hunksOf(at.File.Path), func(h hunk) bool { return h.is <= at.Line && at.Line < h.is+len(h.added) })
 }
 
 // touches reports whether the change reaches a line of a file, or what is indented below it.

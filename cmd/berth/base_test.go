@@ -126,6 +126,27 @@ func TestBase(t *testing.T) {
 	vendored := func(version, pool string) tree {
 		return tree{"db.yaml": remote(version), "vendor/db/Chart.yaml": "apiVersion: v2\nname: db\nversion: " + version + "\n", "vendor/db/templates/db.yaml": onPool("db", pool)}
 	}
+	apps := tree{
+		"apps/Chart.yaml": gateChart["chart/Chart.yaml"], "app/Chart.yaml": gateChart["chart/Chart.yaml"], "app/values.yaml": "size: small\n",
+		"app/templates/pod.yaml": placed("{{ .Release.Name }}", `  nodeSelector: {pool: {{ eq .Values.size "large" | ternary "big" "x86" }} }`),
+		"apps/values.yaml":       "one:\n  size: small\ntwo:\n  size: large\n  tag: a\n",
+		"apps/templates/apps.yaml": `{{- range $name, $values := .Values }}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: {{ $name }} }
+spec:
+  destination: {namespace: apps, name: in-cluster}
+  source:
+    repoURL: https://git.example/repo
+    path: app
+    helm:
+      values: |
+        {{- toYaml $values | nindent 8 }}
+{{- end }}
+`,
+		".berth.yaml": gateConfig + "  clusters: [{name: prod, deploy: [{path: apps}]}]\n",
+	}
 	const custom = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: q}\nspec:\n  size: 1\n"
 
 	for _, c := range []struct {
@@ -141,7 +162,7 @@ func TestBase(t *testing.T) {
 			tree{"a.yaml": placed("web", "  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [x86]}]}]}}}\n")}, "exit 0, 0 older"},
 		{"a selector is dropped", tree{"a.yaml": onPool("web", "x86") + "  priority: 0\n"}, tree{"a.yaml": placed("web", "  priority: 0\n")}, "exit 0, 0 older\nweb [x86] -> [big x86] at a.yaml:6 drops nodeSelector (pool=x86)"},
 		{"a class changes", tree{"a.yaml": placed("db", "  volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]\n"), "b.yaml": claim("ssd")}, tree{"b.yaml": claim("hdd")},
-			"exit 0, 0 older\n" + `db [big x86 ssd] -> [big x86 hdd] at b.yaml:5 gives claim "data" the class hdd`},
+			"exit 0, 0 older\ndb [big x86 ssd] -> [big x86 hdd] at b.yaml:5 changes the class from ssd to hdd"},
 		{"an unknown kind gets a selector", tree{"a.yaml": custom}, tree{"a.yaml": custom + "  nodeSelector: {pool: big}\n"}, "exit 0, 0 older\nq [arm big x86] -> [big] at a.yaml:6 sets nodeSelector to pool=big"},
 
 		{"a patch hides a change of the base", overlays, tree{"base/web.yaml": onPool("web", "arm")}, "exit 1, 0 older\nerror web []\nweb [x86] -> [] at base/web.yaml:7 sets nodeSelector to pool=arm"},
@@ -155,6 +176,9 @@ func TestBase(t *testing.T) {
 			"exit 1, 0 older\nerror web [prod]\nprod web [arm] -> [] at env/prod.yaml:3 drops the toleration for arch=arm64\nprod job [arm] -> [] at env/prod.yaml:3 drops the toleration for arch=arm64"},
 		{"a deleted value uncovers a default", gateChart, tree{"env/test.yaml": "replicas: 1\nimage: a\n"},
 			"exit 0, 0 older\ntest web [x86] -> [arm] at env/test.yaml:2 sets nodeSelector to pool=arm\ntest job [x86] -> [arm] at env/test.yaml:2 sets nodeSelector to pool=arm"},
+		{"a template computes the pool from what a parent passes on", apps, tree{"apps/values.yaml": "one:\n  size: large\ntwo:\n  tag: a\n"},
+			"exit 0, 0 older\nprod one [x86] -> [big] at apps/values.yaml:2 sets nodeSelector to pool=big\nprod two [big] -> [x86] at apps/values.yaml:4 sets nodeSelector to pool=x86"},
+		{"an unread value is old", gateChart.and(tree{"env/prod.yaml": "storageClass: fast\n"}), tree{"env/prod.yaml": "a: b\nstorageClass: fast\n"}, "exit 0, 1 older"},
 		{"a new cluster gets an old error", gateChart.and(tree{"chart/values.yaml": "nodeSelector: {pool: arm}\n"}), tree{"env/qa.yaml": "replicas: 1\n"}, "exit 1, 0 older\nerror web [qa]"},
 		{"the base has no config", gateChart.and(tree{".berth.yaml": "", "env/prod.yaml": "tolerations: []\n"}), tree{".berth.yaml": gateChart[".berth.yaml"]}, "exit 0, 1 older"},
 		{"the base has its own config", tree{"a.yaml": onPool("web", "gone"), ".berth.yaml": gateConfig + "  exclude: [a.yaml]\n", "b.yaml": onPool("b", "x86")}, tree{".berth.yaml": gateConfig + "  strict: true\n"}, "exit 1, 0 older\nerror web []"},

@@ -32,7 +32,7 @@ type constraint struct{ was, is schedule.Filter }
 func (m *Move) findCause() Cause {
 	before, after := m.Before.fits[0], m.After.fits[0]
 	if title := m.Before.reclassed(m.After); title != "" {
-		return Cause{"gives " + title + " the class " + m.After.classOf[title], classField(before, title), classField(after, title)}
+		return Cause{"changes the class from " + m.Before.classOf[title] + " to " + m.After.classOf[title], classField(before, title), classField(after, title)}
 	}
 	changed := changedConstraints(before, after)
 	for _, c := range changed {
@@ -81,8 +81,13 @@ func changedConstraints(before, after *schedule.Fit) (changed []constraint) {
 			changed = append(changed, constraint{was: was})
 		}
 	}
+	// Tolerations mostly follow a selector, so they come last.
+	isTaints := func(c constraint) bool { return title(cmp.Or(c.is, c.was)) == schedule.TaintsTitle }
+	if i := slices.IndexFunc(changed, isTaints); i >= 0 {
+		changed = slices.Concat(changed[:i], changed[i+1:], changed[i:i+1])
+	}
 	return slices.DeleteFunc(changed, func(c constraint) bool {
-		if title(cmp.Or(c.is, c.was)) == schedule.TaintsTitle {
+		if isTaints(c) {
 			return slices.Equal(tolerationsOf(before), tolerationsOf(after))
 		}
 		return schedule.IsOfPools(cmp.Or(c.is, c.was)) || c.was != nil && c.is != nil && c.was.Describe() == c.is.Describe()

@@ -30,6 +30,14 @@ func (rel *Release) Title() string {
 	return rel.Name
 }
 
+// DeclaredBy returns the release that renders the deployer of rel, or nil.
+func (rel *Release) DeclaredBy() *Release {
+	if rel.Deployer == nil {
+		return nil
+	}
+	return rel.Deployer.in
+}
+
 // Inputs returns, sorted, the paths of the files that a rendered release is made from.
 func (r *Repo) Inputs(rel *Release) (names []string) {
 	rel.Recipe.Kustomization.Reads(func(name string) bool {
