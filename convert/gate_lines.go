@@ -38,6 +38,18 @@ type hunk struct {
 // find takes the move's cluster on each side. Its line is one of the work tree.
 func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file string, line int) {
 	head, base := l.head, l.head.base
+	release := head.rendering.ReleaseOf(after, m.Is.Object)
+	values := l.changedValues(base.rendering.ReleaseOf(before, m.Was.Object), release, m)
+	var inputs []string
+	for rel := release; rel != nil; rel = rel.DeclaredBy() {
+		inputs = slices.Concat(inputs, head.repo.Inputs(rel), []string{rel.Declared.File.Path})
+	}
+	// To locate a value, Helm renders its chart again. Mostly the change leaves no doubt.
+	if isOwn := m.Cause.Is.Object == m.Is.Object || m.Cause.Was.Object == m.Was.Object; isOwn && len(values) == 1 {
+		if name, line := l.onlyLineOf(values[0], inputs); name != "" {
+			return head.repo.Name(name), line
+		}
+	}
 	var is render.Place
 	if f := m.Cause.Is; f.Object != nil {
 		if is = head.place(after, f.Object, f.At); head.plans[is.File] != nil || l.adds(is) {
@@ -50,19 +62,14 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 			return was.File.Name, line
 		}
 	}
-	release := head.rendering.ReleaseOf(after, m.Is.Object)
 	// A template may compute the field from a value, which a parent chart may pass on.
-	for _, v := range l.changedValues(base.rendering.ReleaseOf(before, m.Was.Object), release, m) {
+	for _, v := range values {
 		at := v.Locate(v.Value)
 		if line, ok := l.removes(at); ok && v.isGone {
 			return at.File.Name, line
 		} else if !v.isGone && l.adds(at) {
 			return at.File.Name, at.Line
 		}
-	}
-	var inputs []string
-	for rel := release; rel != nil; rel = rel.DeclaredBy() {
-		inputs = slices.Concat(inputs, head.repo.Inputs(rel), []string{rel.Declared.File.Path})
 	}
 	if name, line := l.search(inputs, m.Cause); name != "" {
 		return head.repo.Name(tree.Clean(name)), line
@@ -129,6 +136,30 @@ func (l *lineFinder) changedValues(was, is *deploy.Release, m compare.Move) (cha
 		return others
 	}
 	return changed
+}
+
+// onlyLineOf returns the changed line with the key and text of v, if there is just one and no other input has changed.
+func (l *lineFinder) onlyLineOf(v chartValue, inputs []string) (name string, line int) {
+	changed := slices.DeleteFunc(slices.Clone(inputs), func(name string) bool { return l.hunksOf(name) == nil })
+	if changed = slices.Compact(slices.Sorted(slices.Values(changed))); len(changed) != 1 || len(v.Path) == 0 {
+		return "", 0
+	}
+	var found []int
+	for _, h := range l.hunksOf(changed[0]) {
+		lines := h.added
+		if v.isGone {
+			lines = h.removed
+		}
+		for i, text := range lines {
+			if key, value, _ := strings.Cut(text, ":"); strings.Trim(key, ` -"'`) == v.Path[len(v.Path)-1] && strings.Contains(value, v.Value.Text) {
+				found = append(found, h.is+min(i, max(len(h.added)-1, 0)))
+			}
+		}
+	}
+	if len(found) != 1 {
+		return "", 0
+	}
+	return tree.Clean(changed[0]), l.within(changed[0], found[0])
 }
 
 // search returns the first changed line that speaks of the field, or else of placement, or else the only one.

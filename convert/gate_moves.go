@@ -112,6 +112,7 @@ func (a *attempt) reportStrandedVolumes(subjects []compare.Subject) {
 		return
 	}
 	positions := map[string]int{}
+	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s compare.Subject) bool { return !s.Scheduler.Has(rule.PersistentVolume) })
 	for _, site := range compare.Sites(subjects) {
 		for _, s := range site.Stranded() {
 			names := make([]string, len(s.Volumes))
