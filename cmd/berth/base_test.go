@@ -147,6 +147,17 @@ spec:
 `,
 		".berth.yaml": gateConfig + "  clusters: [{name: prod, deploy: [{path: apps}]}]\n",
 	}
+	flux := func(pool string) tree {
+		return tree{"apps/web.yaml": onPool("web", "${POOL}"), "clusters/prod/apps.yaml": `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+  postBuild:
+    substitute:
+      POOL: ` + pool + "\n"}
+	}
 	const custom = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: q}\nspec:\n  size: 1\n"
 
 	for _, c := range []struct {
@@ -168,6 +179,7 @@ spec:
 		{"a patch hides a change of the base", overlays, tree{"base/web.yaml": onPool("web", "arm")}, "exit 1, 0 older\nerror web []\nweb [x86] -> [] at base/web.yaml:7 sets nodeSelector to pool=arm"},
 		{"a patch changes", overlays, tree{"prod/patch.yaml": onPool("web", "x86")}, "exit 0, 0 older\nweb [big] -> [x86] at prod/patch.yaml:7 sets nodeSelector to pool=x86"},
 		{"a patch is no longer listed", overlays, tree{"prod/kustomization.yaml": "resources: [../base]\nnamePrefix: ''\n", "prod/patch.yaml": ""}, "exit 0, 0 older\nweb [big] -> [x86] at prod/patch.yaml:0 sets nodeSelector to pool=x86"},
+		{"a variable changes", flux("x86"), flux("big"), "exit 0, 0 older\nclusters/prod web [x86] -> [big] at clusters/prod/apps.yaml:9 sets nodeSelector to pool=big"},
 		{"a build breaks", overlays, tree{"test/kustomization.yaml": "resources: [../base, lost.yaml]\nnamespace: test\n"}, "exit 0, 0 older\nwarning  []\nunchecked overlay test at test/kustomization.yaml"},
 
 		{"a value changes", gateChart, tree{"env/test.yaml": strings.Replace(gateChart["env/test.yaml"], "x86", "big", 1)},

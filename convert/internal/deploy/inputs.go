@@ -3,7 +3,6 @@ package deploy
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/berth/berth/convert/internal/manifest"
@@ -66,10 +65,6 @@ func (r *Repo) Digest(rel *Release) string {
 			fmt.Fprintf(hash, "%q %q", layer.Key, layer.Text)
 		}
 	}
-	if v := rel.Recipe.Variables; v != nil {
-		for _, name := range slices.Sorted(maps.Keys(v.Known)) {
-			fmt.Fprintf(hash, "%q %q", name, v.Known[name].Value)
-		}
-	}
+	fmt.Fprint(hash, rel.Recipe.Variables.Key())
 	return string(hash.Sum(nil))
 }

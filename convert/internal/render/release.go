@@ -152,6 +152,7 @@ func (r *Renderer) buildRelease(rel *Release) (values []*manifest.Node, origins 
 
 func (r *Renderer) render(rel *Release) {
 	values, origins := r.buildRelease(rel)
+	finish := r.finisher(rel.Recipe)
 	type fileKey struct {
 		source *manifest.File
 		role   manifest.Role
@@ -159,7 +160,7 @@ func (r *Renderer) render(rel *Release) {
 	files := map[fileKey]*manifest.File{}
 	rel.origins = make(map[*manifest.Object]Origin, len(values))
 	for i, origin := range origins {
-		value, err := rel.Recipe.Finish(values[i])
+		value, err := finish(values[i])
 		if err != nil {
 			rel.Gaps = append(rel.Gaps, Gap{
 				At: origin.place(rel.Declared), Reason: fmt.Sprintf("%s cannot fill in the variables of this object: %v", rel.Name, err),

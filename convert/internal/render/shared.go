@@ -20,6 +20,7 @@ type Shared struct {
 	mutex     sync.Mutex
 	builds    map[sharedKey][]sharedBuild
 	documents rule.Memo[string, parsed]
+	finished  rule.Memo[finishKey, finished]
 }
 
 type (
@@ -40,6 +41,32 @@ type (
 		objects []*manifest.Node
 	}
 )
+
+type (
+	finishKey struct {
+		built  *manifest.Node
+		recipe digest
+	}
+	finished struct {
+		value *manifest.Node
+		err   error
+	}
+)
+
+// finisher returns recipe.Finish, which fills equal variables into an object of a shared build once.
+func (r *Renderer) finisher(recipe Recipe) func(*manifest.Node) (*manifest.Node, error) {
+	if r.Shared == nil || recipe.Variables.IsEmpty() {
+		return recipe.Finish
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", recipe.Labels, recipe.Annotations, recipe.Namespace, recipe.Variables.Key()))
+	return func(n *manifest.Node) (*manifest.Node, error) {
+		f := r.Shared.finished.Get(finishKey{n, sum}, func() finished {
+			value, err := recipe.Finish(n)
+			return finished{value, err}
+		})
+		return f.value, f.err
+	}
+}
 
 func (b *builder) note(name string, isRead bool) {
 	if b.asked != nil {

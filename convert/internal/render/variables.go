@@ -2,7 +2,9 @@ package render
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
@@ -35,6 +37,18 @@ func (v *Variables) Equal(w *Variables) bool {
 		return v == w
 	}
 	return v.Open == w.Open && maps.EqualFunc(v.Known, w.Known, func(a, b Variable) bool { return a.Value == b.Value && a.Secret == b.Secret })
+}
+
+// Key is the same for Equal variables, and for no others.
+func (v *Variables) Key() string {
+	if v == nil {
+		return ""
+	}
+	key := fmt.Append(nil, v.Open)
+	for _, name := range slices.Sorted(maps.Keys(v.Known)) {
+		key = fmt.Appendf(key, "%q %q %t", name, v.Known[name].Value, v.Known[name].Secret)
+	}
+	return string(key)
 }
 
 // IsEmpty reports whether there is nothing to fill in. Flux then leaves the defaults alone too.
