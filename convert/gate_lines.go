@@ -64,7 +64,7 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 	}
 	// A template may compute the field from a value, which a parent chart may pass on.
 	for _, v := range values {
-		at := v.Locate(v.Value)
+		at := v.layer.Locate(v.Value)
 		if line, ok := l.removes(at); ok && v.isGone {
 			return at.File.Name, line
 		} else if !v.isGone && l.adds(at) {
@@ -82,7 +82,7 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 
 // A chartValue is one scalar or empty collection that a release is given.
 type chartValue struct {
-	*render.Layer
+	layer *render.Layer
 	render.Value
 	isGone bool
 }
@@ -93,14 +93,14 @@ func (l *lineFinder) valuesOf(rel *deploy.Release) map[string]chartValue {
 		for _, in := range rel.Charts {
 			for _, layer := range in.Values {
 				if layer.Form != chart.YAML {
-					values[layer.Key] = chartValue{Layer: &layer, Value: render.Value{Text: layer.Text}}
+					values[layer.Key] = chartValue{layer: &layer, Value: render.Value{Text: layer.Text}}
 					continue
 				}
 				f := &manifest.File{Data: []byte(layer.Text)}
 				manifest.Read(f)
 				for _, o := range f.Objects() {
 					for _, at := range o.Root.Values(nil) {
-						values[at.String()] = chartValue{Layer: &layer, Value: render.Value{Path: at, Text: o.Get(at).Text()}}
+						values[at.String()] = chartValue{layer: &layer, Value: render.Value{Path: at, Text: o.Get(at).Text()}}
 					}
 				}
 			}
@@ -120,13 +120,13 @@ func (l *lineFinder) changedValues(was, is *deploy.Release, m compare.Move) (cha
 	var others []chartValue
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		old, v := before[key], after[key]
-		if old.Layer != nil && v.Layer != nil && old.Value.Text == v.Value.Text {
+		if old.layer != nil && v.layer != nil && old.Text == v.Text {
 			continue
 		}
-		if v.Layer == nil {
-			v = chartValue{old.Layer, old.Value, true}
+		if v.layer == nil {
+			v = chartValue{old.layer, old.Value, true}
 		}
-		if placementWord.MatchString(key) || slices.Contains(shown, old.Value.Text) || slices.Contains(shown, v.Value.Text) {
+		if placementWord.MatchString(key) || slices.Contains(shown, old.Text) || slices.Contains(shown, v.Text) {
 			changed = append(changed, v)
 		} else {
 			others = append(others, v)
@@ -151,7 +151,7 @@ func (l *lineFinder) onlyLineOf(v chartValue, inputs []string) (name string, lin
 			lines = h.removed
 		}
 		for i, text := range lines {
-			if key, value, _ := strings.Cut(text, ":"); strings.Trim(key, ` -"'`) == v.Path[len(v.Path)-1] && strings.Contains(value, v.Value.Text) {
+			if key, value, _ := strings.Cut(text, ":"); strings.Trim(key, ` -"'`) == v.Path[len(v.Path)-1] && strings.Contains(value, v.Text) {
 				found = append(found, h.is+min(i, max(len(h.added)-1, 0)))
 			}
 		}
