@@ -14,7 +14,8 @@ import (
 
 // overlayRules lends the rules to the overlay package.
 func (a *attempt) overlayRules() overlay.Rules {
-	rules := overlay.Rules{Fixing: fixingRules(a.cfg), Migrate: a.migrateBuild, Held: a.holds, AllowUnproven: a.cfg.AllowUnproven}
+	isHeld := func(o *manifest.Object) bool { return a.holds(o) || a.untracked[o.File.Path] }
+	rules := overlay.Rules{Fixing: fixingRules(a.cfg), Migrate: a.migrateBuild, Held: isHeld, AllowUnproven: a.cfg.AllowUnproven}
 	if a.cfg.isMove() {
 		rules.Moves = move.IDs
 	}

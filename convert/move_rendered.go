@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/berth/berth/convert/internal/overlay"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/rules/move"
+	"github.com/berth/berth/convert/internal/trace"
 )
 
 // prepareMove keeps the fixing rules from what only a rendering can decide: the
@@ -16,17 +18,11 @@ import (
 // It returns what gives those files back.
 func (a *attempt) prepareMove() (restore func()) {
 	a.in.step("rendering")
-	before := a.repo.Before
-	before.Checked(true)
+	a.repo.Before.Checked(true)
 	var shared []*manifest.File
-	for rel := range before.AllReleases {
-		if rel.Cluster.Name == "" || slices.Contains(before.Clusters, rel.Cluster) {
-			continue
-		}
-		for _, name := range a.repo.FilesOf(rel) {
-			if f := a.repo.File(name); f != nil && f.Role == manifest.Subject {
-				f.Role, f.Spared, shared = manifest.Outside, true, append(shared, f)
-			}
+	for _, name := range a.sharedFiles() {
+		if f := a.repo.File(name); f != nil && f.Role == manifest.Subject {
+			f.Role, f.Spared, shared = manifest.Outside, true, append(shared, f)
 		}
 	}
 	return func() {
@@ -36,6 +32,34 @@ func (a *attempt) prepareMove() (restore func()) {
 	}
 }
 
+// sharedFiles returns the paths of those that are not the chosen clusters' own: what another
+// cluster or another overlay reads, and the defaults of a chart that is given other values.
+func (a *attempt) sharedFiles() (names []string) {
+	if len(a.cfg.OnlyClusters) == 0 {
+		return nil
+	}
+	before, own := a.repo.Before, map[*trace.Kustomization]bool{}
+	for rel := range before.AllReleases {
+		switch {
+		case slices.Contains(before.Clusters, rel.Cluster):
+			own[rel.Folder()] = true
+			for _, in := range rel.Charts {
+				if in.Path != "" && (rel.Deployer != nil || len(in.Values) > 0) {
+					names = append(names, path.Join(in.Path, "values.yaml"))
+				}
+			}
+		case rel.Cluster.Name != "":
+			names = append(names, a.repo.FilesOf(rel)...)
+		}
+	}
+	for _, k := range a.repo.Outermost() {
+		if !k.Has(func(k *trace.Kustomization) bool { return own[k] }) {
+			k.Reads(func(name string) bool { names = append(names, name); return false })
+		}
+	}
+	return names
+}
+
 // finishMove makes of the move what the fixes of the sources have left, and proves it.
 func (a *attempt) finishMove() {
 	a.run([]rule.Rule{overlay.Proof(a.repo)}) // of the sources as the rules alone have left them
@@ -43,12 +67,14 @@ func (a *attempt) finishMove() {
 	a.repo.Before.Use(a.index)
 	a.repo.After().Use(a.index)
 	m := a.repo.NewMove()
+	m.IsLimited = len(a.cfg.Only)+len(a.held) > 0
 	for _, r := range moveRules(a.cfg) {
 		if slices.Contains(a.cfg.Disable, r.ID) || a.repo.Disproven {
 			continue
 		}
 		a.in.step(r.ID)
 		for _, f := range m.Ask(r) {
+			a.authors.Record(r.ID, f.Fix)
 			a.report(f)
 		}
 	}

@@ -15,12 +15,13 @@ import (
 // gives the files back to the checking rules.
 func (a *attempt) hideUntracked() (restore func()) {
 	hidden, told := a.undeployed(), map[string]bool{}
+	a.untracked = map[string]bool{}
 	for i, f := range a.subjects {
 		if !hidden[f] || f.Role != manifest.Subject {
 			delete(hidden, f)
 			continue
 		}
-		f.Role, f.Spared = manifest.Outside, true
+		f.Role, f.Spared, a.untracked[f.Path] = manifest.Outside, true, true
 		isManifest := slices.ContainsFunc(f.Outline(), func(o *manifest.Object) bool { return o.APIVersion != "" || o.Kind == manifest.Bare })
 		if top := a.in.Files[i].Untracked; !told[top] && (isManifest || f.Form == manifest.Plain && placementWord.MatchString(f.Text)) {
 			told[top] = true

@@ -95,6 +95,9 @@ type attempt struct {
 	// lacksExport means that a file of --with is damaged, so that no fix can be trusted.
 	lacksExport bool
 
+	// untracked has the paths of the files that get no fix, as git could not undo it.
+	untracked map[string]bool
+
 	held map[objectID]bool
 	ids  map[*manifest.Object]objectID
 	// frozen is set only for a run on what kustomize has built, where it stands in for held.

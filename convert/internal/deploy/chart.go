@@ -235,8 +235,10 @@ func (r *Rendering) markValues(rel *Release) {
 		var objects []*manifest.Object
 		for _, name := range in.Files(r.Tree) {
 			if f := r.File(name); f != nil {
-				f.Rendered = f.Rendered || f.Form == manifest.Template || strings.Contains(strings.TrimPrefix(name, in.Path), "/crds/")
-				objects = append(objects, f.Outline()...)
+				isManifest := strings.Contains(strings.TrimPrefix(name, in.Path), "/crds/")
+				if f.Rendered = f.Rendered || f.Form == manifest.Template || isManifest; !isManifest {
+					objects = append(objects, f.Outline()...)
+				}
 			}
 		}
 		for _, layer := range in.Values {

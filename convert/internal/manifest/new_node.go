@@ -130,13 +130,15 @@ func (n *Node) detached() *Node {
 			kids[i] = item.target().detached()
 		}
 		return newCollection(listKind, kids)
+	case n.IsLiteral():
+		return Literal(n.text())
 	case n.IsString():
 		return newText(n.text())
 	}
 	return newFromJSON(n.JSON())
 }
 
-// Literal returns a text that is printed as a "|" block. It must be whole lines, the first not indented.
+// Literal returns a text that is printed as a "|" block, if it is whole lines and the first is not indented.
 func Literal(text string) *Node {
 	n := newText(text)
 	n.style = literal

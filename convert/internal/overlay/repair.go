@@ -24,7 +24,12 @@ const maxRounds = 6
 
 // A Move is the change that the rules ask of what is deployed.
 type Move struct {
+	// IsLimited means that the move is only for some of the pods that ask for the old label.
+	IsLimited bool
+
 	repo *Repo
+	// doubted has the releases whose values were reshaped although a layer of them is not at hand.
+	doubted map[*deploy.Release]render.Gap
 	// wants has, by their releases before the fixes, the objects that must change.
 	wants map[*deploy.Release]map[trace.Key]*manifest.Object
 	// baselines have each release as it must otherwise stay.
@@ -41,7 +46,7 @@ type Move struct {
 func (r *Repo) NewMove() *Move {
 	m := &Move{
 		repo: r, wants: map[*deploy.Release]map[trace.Key]*manifest.Object{}, baselines: map[*deploy.Release]*deploy.Release{},
-		carriers: map[*manifest.Object]bool{}, reshaped: map[*manifest.File]bool{},
+		carriers: map[*manifest.Object]bool{}, reshaped: map[*manifest.File]bool{}, doubted: map[*deploy.Release]render.Gap{},
 	}
 	for rel := range r.After().Releases {
 		m.baselines[rel.Original()], m.wants[rel.Original()] = rel, map[trace.Key]*manifest.Object{}

@@ -84,9 +84,16 @@ func (m *Move) describe(miss miss, e edit) rule.Finding {
 	return f
 }
 
-// unproven finds the releases that berth cannot render, and whose values it has reshaped for the sake of others.
+// unproven finds the releases whose values were reshaped although berth lacks their chart or a layer.
 func (m *Move) unproven(rendering *deploy.Rendering) (findings []rule.Finding) {
 	for rel := range rendering.Releases {
+		if gap, ok := m.doubted[rel.Original()]; ok {
+			findings = append(findings, rule.Finding{
+				Rule: RuleID, Severity: rule.Error, File: gap.At.File, Line: gap.At.Line,
+				Message: fmt.Sprintf("the move adds or removes values of %s, which is not proven, as %s", rel.Name, gap.Reason),
+				Advice:  "give those values with --with, or check that they set no placement; then --allow-unproven makes the edits",
+			})
+		}
 		var name string
 		isReshaped := func(path string) bool {
 			name = m.repo.Name(path)

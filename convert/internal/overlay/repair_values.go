@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type valuesPlan struct {
 	miss
 	edits []edit
 
+	repo   *Repo
 	output *render.Output
 	needs  []need
 }
@@ -30,6 +32,13 @@ type need struct {
 	// overrides do the same from any layer that is not before layer, which is -1 for the chart's defaults.
 	overrides []edit
 	layer     int
+	// copied is the list that an override starts from, and unfilled is that with its variables, if it may have any.
+	copied, unfilled *manifest.Node
+}
+
+// holdsAnyway reports whether a layer that berth lacks can have no say: inline values come last.
+func (n need) holdsAnyway() bool {
+	return n.slot != nil && (n.inPlace.isInPlace() || len(n.slot.At) > 0 && !isConfig(n.slot.Object.Kind) && n.inPlace.Got.IsList())
 }
 
 func (n need) key() string {
@@ -66,6 +75,9 @@ func (w *writer) inValues(plans []*valuesPlan) {
 	readers := w.readers(plans)
 	for _, p := range plans {
 		for _, n := range p.needs {
+			if len(p.output.Gaps) > 0 && !n.holdsAnyway() {
+				w.doubted[p.release.Original()] = p.output.Gaps[0]
+			}
 			w.place(p, n, func(slot render.Slot) bool {
 				return !slices.ContainsFunc(readers(slot), func(in *render.Inflation) bool { return !needers[n.key()][in] })
 			})
@@ -96,14 +108,22 @@ func (w *writer) readers(plans []*valuesPlan) func(render.Slot) []*render.Inflat
 // place puts a need in the layer that decides, or else in the first after it that serves only releases with that need.
 func (w *writer) place(p *valuesPlan, n need, allAgree func(render.Slot) bool) {
 	replaces := n.inPlace.Got.IsScalar() && n.inPlace.Want.IsScalar()
-	if n.slot != nil && (w.isFirst && replaces || allAgree(*n.slot)) && w.put(*n.slot, n.inPlace) {
+	if n.slot != nil && (w.isFirst && replaces && !w.IsLimited || allAgree(*n.slot)) && w.put(*n.slot, n.inPlace) {
 		return
 	}
 	slots := p.output.Slots(n.layer)
+	for _, other := range p.needs { // of a deployer that a chart makes, only a value shows where its layer is written
+		if other.slot != nil && len(other.slot.At) > 0 && other.layer >= n.layer {
+			slots = append(slots, *other.slot)
+		}
+	}
 	if inline, ok := p.release.InlineValues(); ok {
 		slots = append(slots, inline)
 	}
-	slots = slices.DeleteFunc(slots, func(slot render.Slot) bool { return !w.canPut(slot) })
+	hasNull := slices.ContainsFunc(n.overrides, func(e edit) bool { return e.Want.IsNull() })
+	slots = slices.DeleteFunc(slots, func(slot render.Slot) bool {
+		return !w.canPut(slot) || hasNull && slices.Contains(slot.At, "valuesObject") // where a null may be dropped on its way to Argo CD
+	})
 	if len(slots) == 0 || n.overrides == nil {
 		return
 	}
@@ -113,6 +133,7 @@ func (w *writer) place(p *valuesPlan, n need, allAgree func(render.Slot) bool) {
 		own = slots[i]
 	}
 	for _, e := range n.overrides {
+		e.Want = withVariables(e.Want, n.copied, cmp.Or(n.unfilled, n.copied))
 		w.put(own, e)
 	}
 }
@@ -120,6 +141,9 @@ func (w *writer) place(p *valuesPlan, n need, allAgree func(render.Slot) bool) {
 // needFor finds the values that bring an edit of the rendered object about.
 func (p *valuesPlan) needFor(e edit) (need, bool) {
 	if source, ok := p.output.Source(e.origin()); ok {
+		if source.Line > 0 {
+			return p.needInText(e, source)
+		}
 		// A value of another name is one that the template makes the label from.
 		isRenamed := len(source.Path) == 0 || source.Path[len(source.Path)-1] != e.origin()[len(e.origin())-1]
 		if !e.isInPlace() && isRenamed {
@@ -142,6 +166,23 @@ func (p *valuesPlan) needFor(e edit) (need, bool) {
 		}
 	}
 	return need{}, false
+}
+
+// needInText is for a chart that takes a selector as YAML in a string.
+func (p *valuesPlan) needInText(e edit, source render.Source) (need, bool) {
+	written, _ := p.output.Written(source.Path)
+	lines := strings.Split(written.Text(), "\n")
+	if !e.isInPlace() || source.Line > len(lines) {
+		return need{}, false
+	}
+	line := lines[source.Line-1]
+	at := strings.LastIndex(line, e.Got.Text())
+	if at < 0 {
+		return need{}, false
+	}
+	lines[source.Line-1] = line[:at] + e.Want.Text() + line[at+len(e.Got.Text()):]
+	text := edit{Difference: compare.Difference{Path: source.Path, Got: written, Want: manifest.Literal(strings.Join(lines, "\n"))}}
+	return need{inPlace: text, slot: source.Slot, overrides: []edit{text}, layer: source.Layer}, p.works(e, []edit{text})
 }
 
 // overrides returns the values that make e from a later layer, if the template prints them as they are. at is the path of its origin there.
@@ -202,6 +243,9 @@ type candidate struct {
 func (p *valuesPlan) keysFor(e edit) (keys []candidate) {
 	const most = 24
 	layer := -1
+	for _, n := range p.needs { // a toleration belongs with the selector that calls for it
+		layer = max(layer, n.layer)
+	}
 	add := func(path manifest.Path) {
 		if !slices.ContainsFunc(keys, func(c candidate) bool { return slices.Equal(c.path, path) }) {
 			keys = append(keys, candidate{path, layer})
@@ -211,7 +255,7 @@ func (p *valuesPlan) keysFor(e edit) (keys []candidate) {
 	named := p.output.Keys(func(key string) bool { return strings.HasSuffix(strings.ToLower(key), strings.ToLower(name)) })
 	for i, a := range p.anchors(e) {
 		if i == 0 {
-			layer = a.Layer
+			layer = max(layer, a.Layer)
 		}
 		shared := 0
 		for shared < min(len(a.at), len(e.Path)) && a.at[shared] == e.Path[shared] {
@@ -252,7 +296,7 @@ func (p *valuesPlan) needsAt(e edit, key manifest.Path, layer int) (needs []need
 	written, source := p.output.Written(key)
 	layer = max(layer, source.Layer)
 	add := func(want *manifest.Node, overrides []edit) {
-		n := need{overrides: overrides, layer: layer}
+		n := need{overrides: overrides, layer: layer, copied: written, unfilled: p.repo.Unfilled(source.Slot, source.Path)}
 		if written.IsSet() && source.Layer == layer {
 			n.inPlace, n.slot = edit{Difference: compare.Difference{Path: source.Path, Got: written, Want: want}}, source.Slot
 		}

@@ -67,6 +67,30 @@ func (e edit) movedTo(origin manifest.Path) edit {
 	return e
 }
 
+// withVariables returns want with the variables back in the items or lines that it keeps of filled, which was written as unfilled.
+func withVariables(want, filled, unfilled *manifest.Node) *manifest.Node {
+	switch {
+	case want.IsList() && len(filled.Items()) == len(unfilled.Items()):
+		return manifest.NewNode(substituted(want.Items(), filled.Items(), unfilled.Items(), (*manifest.Node).Equal))
+	case want.IsString() && strings.Count(filled.Text(), "\n") == strings.Count(unfilled.Text(), "\n"):
+		lines := func(n *manifest.Node) []string { return strings.Split(n.Text(), "\n") }
+		return manifest.NewNode(strings.Join(substituted(lines(want), lines(filled), lines(unfilled), func(a, b string) bool { return a == b }), "\n"))
+	}
+	return want
+}
+
+// substituted replaces each of items that is next among old with its counterpart.
+func substituted[T any](items, old, counterparts []T, equal func(a, b T) bool) []T {
+	items = slices.Clone(items)
+	next := 0
+	for i, item := range items {
+		if j := slices.IndexFunc(old[next:], func(other T) bool { return equal(item, other) }); j >= 0 {
+			items[i], next = counterparts[next+j], next+j+1
+		}
+	}
+	return items
+}
+
 func (e edit) on(o *manifest.Object) manifest.Edit {
 	switch {
 	case e.from != nil && e.Got.Equal(e.Want):
@@ -138,7 +162,7 @@ func (w *writer) mend(misses []miss) {
 		var plans []*valuesPlan
 		for _, miss := range misses {
 			if edits := w.inBuild(miss); edits != nil {
-				plans = append(plans, &valuesPlan{miss: miss, edits: edits})
+				plans = append(plans, &valuesPlan{miss: miss, edits: edits, repo: w.repo})
 			}
 		}
 		w.inValues(plans)
@@ -173,10 +197,12 @@ func (w *writer) inBuild(miss miss) (left []edit) {
 		var writer *trace.Step
 		if res != nil {
 			writer = res.LastToWrite(e.origin())
-			if written := res.State.Get(e.origin()...); e.isInPlace() && !written.Equal(e.Got) {
-				// A variable or a replacement sets it.
-				slot := w.repo.Locate(&rel.Release, o, e.Path, nil).Slot
-				if slot != nil && w.isFirst && wholeVariable.MatchString(written.Text()) && w.put(*slot, e.movedTo(nil)) {
+			switch written := res.State.Get(e.origin()...); {
+			case written == nil || written.Equal(e.Got):
+			case e.Got.IsList() || isText(e.Got):
+				e.Got, e.Want = written, withVariables(e.Want, e.Got, written)
+			case e.isInPlace() && w.isFirst && wholeVariable.MatchString(written.Text()):
+				if slot := w.repo.Locate(&rel.Release, o, e.Path, nil).Slot; slot != nil && w.put(*slot, e.movedTo(nil)) {
 					continue
 				}
 			}
@@ -248,7 +274,11 @@ func (w *writer) plan(o *manifest.Object, home *manifest.File, e edit) {
 		w.edits = append(w.edits, e.on(o))
 		w.reshaped[home] = w.reshaped[home] || !e.isInPlace()
 		if written := (manifest.Object{Root: o.Get(e.origin())}); written.Root != nil && o.File == home {
-			home.Handle(o.Line(e.origin()), written.LastLine()) // so it is no leftover
+			first := o.Line(e.origin())
+			if e.origin()[len(e.origin())-1] == "value" { // a parameter has its key on a line of its own
+				first = o.Line(e.origin().Parent())
+			}
+			home.Handle(first, written.LastLine()+strings.Count(written.Root.Text(), "\n")) // so it is no leftover
 		}
 	}
 }
@@ -258,8 +288,21 @@ func (w *writer) canPut(slot render.Slot) bool {
 	if slot.Release == nil {
 		return isEditable(slot.File())
 	}
-	return w.releases[slot.Release] != nil
+	if !isText(slot.Object.Get(slot.At)) {
+		return w.releases[slot.Release] != nil
+	}
+	// An override would be a copy of all the text, with any password, and cut off from later edits.
+	res := w.repo.Trace(slot.Release, slot.Object)
+	if res == nil {
+		return false
+	}
+	if writer := res.LastToWrite(slot.At); writer != nil {
+		return isEditable(writer.Patch.Home())
+	}
+	return isEditable(res.Source.File)
 }
+
+func isText(n *manifest.Node) bool { return strings.Contains(n.Text(), "\n") }
 
 // put plans an edit of the values in a slot. Its paths start there.
 func (w *writer) put(slot render.Slot, e edit) bool {
@@ -273,8 +316,8 @@ func (w *writer) put(slot render.Slot, e edit) bool {
 		w.reshaped[slot.Empty] = true
 		return manifest.Apply([]manifest.Edit{e.on(w.empty[slot.Empty])}) == nil
 	}
-	isText := slot.Object.Get(slot.At).IsString() && e.Path != nil
-	if slot.Release == nil && !isText {
+	isInText := slot.Object.Get(slot.At).IsString() && e.Path != nil
+	if slot.Release == nil && !isInText {
 		w.plan(slot.Object, slot.File(), e.movedTo(slot.At.Key(e.origin()...)))
 		return true
 	}
@@ -283,7 +326,7 @@ func (w *writer) put(slot render.Slot, e edit) bool {
 		i, w.drafts = len(w.drafts), append(w.drafts, &draft{slot, trace.AsObject(slot.Object.Root)})
 	}
 	want := w.drafts[i].want
-	if !isText {
+	if !isInText {
 		return manifest.Apply([]manifest.Edit{e.movedTo(slot.At.Key(e.origin()...)).on(want)}) == nil
 	}
 	f := &manifest.File{Name: "values.yaml", Data: []byte(want.Get(slot.At).Text())}
@@ -305,13 +348,33 @@ func (w *writer) put(slot render.Slot, e edit) bool {
 	return true
 }
 
+// asPatch returns a merge patch for operations that add a map: as a JSON patch they would replace one that the base gets later.
+func asPatch(source *manifest.Object, operations []operation) *manifest.Node {
+	merge := manifest.NewNode(manifest.Map{{Key: "apiVersion", Value: source.APIVersion}, {Key: "kind", Value: source.Kind.Name}}).With(manifest.Path{"metadata", "name"}, source.Name)
+	addsMap := false
+	for _, op := range operations {
+		at := trace.ToPath(op.Path, source.Root)
+		hasNull := slices.ContainsFunc(op.Value.Values(nil), func(at manifest.Path) bool { return op.Value.Get(at...).IsNull() })
+		if op.Value == nil || hasNull || slices.ContainsFunc(at, listStep.MatchString) {
+			return manifest.NewNode(operations)
+		}
+		merge, addsMap = merge.With(at, op.Value), addsMap || op.Value.IsMap()
+	}
+	if !addsMap {
+		return manifest.NewNode(operations)
+	}
+	return merge
+}
+
+var listStep = regexp.MustCompile(`^(-|\[?\d+\]?)$`)
+
 // override plans a patch in the release's own kustomization or, if that is shared, in its deployer.
 func (w *writer) override(rel *deploy.Release, source *manifest.Object, operations []operation) {
 	target := manifest.Map{{Key: "kind", Value: source.Kind.Name}, {Key: "name", Value: source.Name}}
 	if source.Namespace != "" {
 		target = append(target, manifest.Pair{Key: "namespace", Value: source.Namespace})
 	}
-	item := manifest.NewNode(manifest.Map{{Key: "target", Value: target}, {Key: "patch", Value: manifest.Literal(manifest.YAML(operations))}})
+	item := manifest.NewNode(manifest.Map{{Key: "target", Value: target}, {Key: "patch", Value: manifest.Literal(manifest.YAML(asPatch(source, operations)))}})
 	if k := rel.Folder(); k != nil && isEditable(k.Object.File) && !k.Included {
 		if !slices.ContainsFunc(w.overrides, func(o override) bool { return o.k == k && o.item.Equal(item) }) {
 			w.overrides = append(w.overrides, override{rel, k, item})

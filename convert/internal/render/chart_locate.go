@@ -2,11 +2,13 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/berth/berth/convert/chart"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/rule"
 )
 
 // Which of many equal values a template printed cannot be told from the values.
@@ -98,7 +100,7 @@ func (r *Renderer) LocateInFile(name string, v Value) Place {
 		return Place{}
 	}
 	if line := v.lineAmong(f.Objects()); line > 0 || v.Path == nil {
-		return Place{File: f, Line: max(line, 1), Slot: fileSlot(f, v.Path)}
+		return Place{File: f, Line: max(line, 1), Slot: fileSlot(f, v.Path), value: &v.Path}
 	}
 	return Place{}
 }
@@ -107,7 +109,12 @@ func (r *Renderer) LocateInFile(name string, v Value) Place {
 // map or as text. rel renders o; if it is nil, o stands in its file.
 func (r *Renderer) LocateValue(rel *Release, o *manifest.Object, at manifest.Path, v Value) Place {
 	place := r.locateValue(rel, o, at, v)
-	place.Slot = r.slotOf(rel, o, at, v)
+	if rel != nil && rel.IsOfChart(o) {
+		place.Slot = place.around(v)
+	} else {
+		place.Slot = r.slotOf(rel, o, at, v)
+	}
+	place.value = &v.Path
 	return place
 }
 
@@ -238,11 +245,13 @@ func (r *Renderer) deciding(out *output, fields []field) (best chart.Mark, rank 
 			}
 		}
 	}
-	choose(func(f field, m chart.Mark) bool { return showsMarker(f.in(twin), m.Marker) })
+	var shown rule.Memo[string, string] // to read a field in a text is to parse that
+	inTwin := func(f field) string { return shown.Get(fmt.Sprint(f), func() string { return f.in(twin) }) }
+	choose(func(f field, m chart.Mark) bool { return showsMarker(inTwin(f), m.Marker) })
 	// A template that tests the value prints no marker. But if the field is gone,
 	// and all markers are in one setting, then that setting decides it.
 	if rank == none && !slices.ContainsFunc(marked.Marks, func(m chart.Mark) bool { return m.Path == nil || !slices.Equal(m.Path, marked.Marks[0].Path) }) {
-		choose(func(f field, _ chart.Mark) bool { return f.in(twin) != f.in(out.value) })
+		choose(func(f field, _ chart.Mark) bool { return inTwin(f) != f.in(out.value) })
 	}
 	return best, rank, value
 }

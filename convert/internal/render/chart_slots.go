@@ -41,6 +41,18 @@ func fileSlot(f *manifest.File, at manifest.Path) *Slot {
 	return &Slot{Object: documents[len(documents)-1]}
 }
 
+// around returns the slot of the values that v is among, if a chart only passes them on from where p is.
+func (p Place) around(v Value) *Slot {
+	if p.Slot == nil || p.value == nil || v.Path == nil || p.Slot.Object.Get(p.Slot.At).IsString() {
+		return nil
+	}
+	outer := len(*p.value) - len(v.Path)
+	if outer < 0 || !slices.Equal((*p.value)[outer:], v.Path) {
+		return nil
+	}
+	return &Slot{Release: p.Slot.Release, Object: p.Slot.Object, At: p.Slot.At.Key((*p.value)[:outer]...)}
+}
+
 // slotOf returns that of the values at a path of o. Those that a generator reads from a file are there.
 func (r *Renderer) slotOf(rel *Release, o *manifest.Object, at manifest.Path, v Value) *Slot {
 	if rel == nil || rel.origins[o].in == nil {
@@ -50,6 +62,18 @@ func (r *Renderer) slotOf(rel *Release, o *manifest.Object, at manifest.Path, v 
 		return fileSlot(place.File, v.Path)
 	}
 	return nil
+}
+
+// Unfilled returns the value at a path of a slot as it is before Flux fills in any variable.
+func (r *Renderer) Unfilled(s *Slot, at manifest.Path) *manifest.Node {
+	if s == nil || s.Release == nil || s.Release.Source(s.Object) == nil {
+		return nil
+	}
+	values := r.Trace(s.Release, s.Object).State.Get(s.At...)
+	if values.IsString() {
+		return holderOf(DocumentsOf(values.Text()), at).Get(at)
+	}
+	return values.Get(at...)
 }
 
 // An Output is an object as a chart makes it, with the ways to ask what decides its values.
@@ -81,6 +105,8 @@ type Source struct {
 	// Path leads to it in Slot, which is nil if it cannot be edited.
 	Slot *Slot
 	Path manifest.Path
+	// Line counts from 1, if it is only a part of the text there.
+	Line int
 	// Paths may lead to it from the top of the release's values. A subchart's own default has several.
 	Paths []manifest.Path
 
@@ -100,7 +126,7 @@ func (o *Output) Source(at manifest.Path) (Source, bool) {
 		if layer < amongDefaults {
 			return nil
 		}
-		source := &Source{Layer: layer, Path: mark.Path, Paths: []manifest.Path{mark.Path}}
+		source := &Source{Layer: layer, Line: mark.Line, Path: mark.Path, Paths: []manifest.Path{mark.Path}}
 		switch {
 		case layer > amongDefaults:
 			l := o.layers()[layer]
@@ -114,9 +140,6 @@ func (o *Output) Source(at manifest.Path) (Source, bool) {
 			if prefix := o.subchart(); prefix != nil {
 				source.Paths = append(source.Paths, prefix.Key(mark.Path...))
 			}
-		}
-		if mark.Line > 0 { // it is a part of a text
-			source.Slot, source.Paths = nil, nil
 		}
 		return source
 	})

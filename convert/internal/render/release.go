@@ -78,6 +78,8 @@ type Place struct {
 	Note string
 	// Slot is set for a variable, and for a chart's value that can be edited.
 	Slot *Slot
+
+	value *manifest.Path // from Slot
 }
 
 // A Gap is an input that berth lacks: a remote base, a plugin, a failed build. It is always counted.

@@ -9,4 +9,7 @@ spec:
   - target:
       kind: StatefulSet
       name: db
-    patch: "- op: replace\n  path: /spec/template/spec/nodeSelector/topology.kubernetes.io~1zone\n  value: zone-b\n"
+    patch: |
+      - op: replace
+        path: /spec/template/spec/nodeSelector/topology.kubernetes.io~1zone
+        value: zone-b

@@ -1,0 +1,5 @@
+nodeSelector: |
+  pool: new
+tolerations: |
+  - key: a
+    operator: Exists
