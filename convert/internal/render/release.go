@@ -249,7 +249,11 @@ func (rel *Release) Succeeds(old *Release) {
 func (rel *Release) Unless() string {
 	for _, gap := range rel.Gaps {
 		if gap.Alters {
-			return fmt.Sprintf("what berth leaves out at %s:%d", cmp.Or(gap.At.File, rel.Declared.File).Name, gap.At.Line)
+			name := cmp.Or(gap.At.File, rel.Declared.File).Name
+			if gap.At.Line == 0 {
+				return "what berth leaves out of " + name
+			}
+			return fmt.Sprintf("what berth leaves out at %s:%d", name, gap.At.Line)
 		}
 	}
 	return rel.Doubt
