@@ -56,7 +56,7 @@ func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 		}
 	}
 	for _, at := range found.Texts {
-		if !c.read.has(o, at) && !c.checkValuesText(o, at) {
+		if !c.read.has(o, at) && !c.checkValuesText(o, at) && !o.IsCharted(at) {
 			c.pass.Cover(rule.Finding{Object: o, At: at}, rule.Coverage{Reason: "it is inside a string, which may be a patch, a template or a program's settings", InText: true})
 		}
 	}
