@@ -23,6 +23,12 @@ func Nearest(name string, candidates []string) string {
 	return best
 }
 
+// IsTypo reports whether text is name with one slip, in any case.
+func IsTypo(text, name string) bool {
+	gap := len(text) - len(name)
+	return -1 <= gap && gap <= 1 && distance(strings.ToLower(text), strings.ToLower(name)) == 1
+}
+
 // letters has a bit for each letter of the alphabet that text has, in either case.
 func letters(text string) (set uint32) {
 	for _, r := range text {

@@ -20,7 +20,8 @@ type Stray struct {
 
 var (
 	affinityParts = []string{"nodeAffinity", "podAffinity", "podAntiAffinity"}
-	strayKeys     = append([]string{"nodeSelector", "affinity", "tolerations"}, affinityParts...)
+	// PlacementKeys are the names under which placement is written.
+	PlacementKeys = append([]string{"nodeSelector", "affinity", "tolerations"}, affinityParts...)
 )
 
 // formerVersions had placement elsewhere than the rows say.
@@ -45,7 +46,7 @@ func StrayKinds() []manifest.Kind {
 // it looks only at the maps on the way to those that they have.
 func Strays(x *rule.Index, o *manifest.Object) (strays []Stray) {
 	if home, isPodless := podless[o.Kind]; isPodless {
-		for _, key := range strayKeys {
+		for _, key := range PlacementKeys {
 			if at := (manifest.Path{"spec", key}); !o.Get(at).IsEmpty() {
 				strays = append(strays, Stray{At: at, Home: home})
 			}
@@ -108,7 +109,7 @@ func (row *operator) placements(s scope) (found []Stray) {
 		}
 	}
 	for _, holder := range holders {
-		for _, key := range strayKeys {
+		for _, key := range PlacementKeys {
 			if at := holder.Key(key); !s.object.Get(at).IsEmpty() {
 				found = append(found, row.strayAt(s, at))
 			}

@@ -82,7 +82,11 @@ func (c checker) countsNoPod(p *workload.PodSet, title string, at manifest.Path)
 		f.At, f.Advice = at.Key("namespaces"), "remove namespaces, which then means the pods' own"
 		f.Message = fmt.Sprintf("this %s looks only in %s, and the pods run in %s, so it does not keep them apart", title, rule.List(t.Namespaces), p.Namespace)
 	case c.countMatches(selector) > 0:
-		return f, false
+		if title != spread {
+			return f, false
+		}
+		f.Severity = rule.Info // the pods may be meant to fill the gaps that the others leave
+		f.Message = fmt.Sprintf("this %s selects %s, which only other pods have, so it does not spread its own", title, selector)
 	default:
 		f.Message = fmt.Sprintf("this %s selects %s, which neither its own pods nor any others in the input have, so it keeps none apart", title, selector)
 		// Anti-affinity may be to pods that berth does not see.

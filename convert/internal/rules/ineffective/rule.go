@@ -44,6 +44,8 @@ func run(p *rule.Pass, readers workload.Readers) {
 	c := checker{Scheduler: schedule.Of(p.Index, readers), pass: p}
 	c.podLabels = sync.OnceValue(c.findPodLabels)
 	p.Each(p.Objects(workload.StrayKinds()...), checkStrays)
+	p.Each(p.Objects(application, applicationSet), checkArgoValues)
+	p.Each(p.Objects(k3sConfig), checkK3sConfig)
 
 	subjects := slices.DeleteFunc(p.Objects(readers.Kinds()...), func(o *manifest.Object) bool {
 		_, _, owned := workload.Controller(o)

@@ -86,6 +86,39 @@ func TestFieldsThatAKindLacks(t *testing.T) {
 	})
 }
 
+func TestValuesThatArgoCDDrops(t *testing.T) {
+	const values = `values: "web: {nodeSelector: {pool: big}}"`
+	source := func(helm string) string { return "{repoURL: example.com, chart: c, helm: {" + helm + "}}" }
+	one := func(helm string) string {
+		return object("argoproj.io/v1alpha1", "Application", "x", "spec: {source: "+source(helm)+"}")
+	}
+	set := object("argoproj.io/v1alpha1", "ApplicationSet", "x",
+		"spec: {generators: [{list: {elements: [{n: a}, {n: b}]}}], template: {metadata: {name: '{{n}}'}, spec: {sources: ["+source(values+", valuesObject: {a: b}")+"]}}}")
+	run(t, []testCase{
+		{"values alone", one(values), "", nil},
+		{"with valuesObject", one(values + ", valuesObject: {replicas: 2}"), "", []string{"warning…web.nodeSelector has no effect…into valuesObject"}},
+		{"which sets it too", one(values + ", valuesObject: {web: {nodeSelector: {pool: small}}}"), "", nil},
+		{"no placement", one(`values: "nodeSelector: {}", valuesObject: {replicas: 2}`), "", nil},
+		{"in a set", set, "", []string{"warning…web.nodeSelector"}},
+		{"beside the values", one("tolerations: [{operator: Exists}]"), "", []string{"warning…does not read spec.source.helm.tolerations…spec.source.helm.valuesObject"}},
+	})
+}
+
+func TestAConfigThatK3sDoesNotFind(t *testing.T) {
+	in := func(namespace, kind, spec string) string {
+		return fmt.Sprintf("---\n{apiVersion: helm.cattle.io/v1, kind: %s, metadata: {name: x, namespace: %s}, spec: {%s}}\n", kind, namespace, spec)
+	}
+	const values = `valuesContent: "nodeSelector: {pool: big}"`
+	chart := in("charts", "HelmChart", "chart: c")
+	run(t, []testCase{
+		{"beside its chart", chart + in("charts", "HelmChartConfig", values), "", nil},
+		{"elsewhere", chart + in("apps", "HelmChartConfig", values), "", []string{"warning…nodeSelector has no effect…namespace charts"}},
+		{"with no placement", chart + in("apps", "HelmChartConfig", "values: {replicas: 2}"), "", nil},
+		{"perhaps of a packaged chart", chart + in("kube-system", "HelmChartConfig", values), "", nil},
+		{"with no chart in sight", in("apps", "HelmChartConfig", values), "", nil},
+	})
+}
+
 func TestConstraintsThatConstrainNothing(t *testing.T) {
 	terms := func(each ...string) string {
 		return web("affinity: {nodeAffinity: {" + required + ": {nodeSelectorTerms: [{matchExpressions: [" + strings.Join(each, "]}, {matchExpressions: [") + "]}]}}}")
@@ -113,6 +146,8 @@ func TestConstraintsThatConstrainNothing(t *testing.T) {
 		{"a controller's label", web(apart(labelled("pod-template-hash: x"))), "", nil},
 		{"another namespace", web(apart(labelled("app: web") + ", namespaces: [b]")), "", []string{"warning…looks only in b"}},
 		{"spread of others", spread(labelled("app: other")), "", []string{"warning…topology spread selects"}},
+		{"spread of a sibling", spread(labelled("app: api")) + app("Deployment", "api", "", ""), "", []string{"info…only other pods"}},
+		{"spread of both", spread("labelSelector: {matchExpressions: [{key: app, operator: Exists}]}") + app("Deployment", "api", "", ""), "", nil},
 		{"with no selector", spread(""), "", []string{"warning…no labelSelector"}},
 		{"by keys alone", spread("labelSelector: {}, matchLabelKeys: [app]"), "", nil},
 	})

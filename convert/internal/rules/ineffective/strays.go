@@ -12,21 +12,24 @@ import (
 // checkStrays warns of placement at a path where its kind reads none.
 func checkStrays(p *rule.Pass, o *manifest.Object) {
 	for _, stray := range workload.Strays(p.Index, o) {
-		if isInCRD(p, o, stray.At) {
-			continue
+		if !isInCRD(p, o, stray.At) {
+			reportStray(p, o, stray)
 		}
-		advice := "move it to " + stray.Home.String()
-		switch {
-		case stray.Home == nil:
-			advice = "remove it; this kind has no place for it"
-		case stray.AsAffinity:
-			advice = "write it as a required node affinity, in " + stray.Home.String()
-		}
-		p.Report(rule.Finding{
-			Severity: rule.Warning, Object: o, At: stray.At, Advice: advice, Causes: []rule.Cause{{Fault: rule.NoSuchField, At: stray.At}},
-			Message: fmt.Sprintf("%s does not read %s, so it has no effect", o.Kind.Name, stray.At),
-		})
 	}
+}
+
+func reportStray(p *rule.Pass, o *manifest.Object, stray workload.Stray) {
+	advice := "move it to " + stray.Home.String()
+	switch {
+	case stray.Home == nil:
+		advice = "remove it; this kind has no place for it"
+	case stray.AsAffinity:
+		advice = "write it as a required node affinity, in " + stray.Home.String()
+	}
+	p.Report(rule.Finding{
+		Severity: rule.Warning, Object: o, At: stray.At, Advice: advice, Causes: []rule.Cause{{Fault: rule.NoSuchField, At: stray.At}},
+		Message: fmt.Sprintf("%s does not read %s, so it has no effect", o.Kind.Name, stray.At),
+	})
 }
 
 // isInCRD reports whether the input has the CRD of a release of the operator that does have the field.

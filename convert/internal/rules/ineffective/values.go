@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
+	"github.com/berth/berth/convert/internal/workload"
 )
 
 // Values returns the part of the rule that finds the values which no template of their chart reads.
@@ -70,12 +71,13 @@ var fieldNames = []struct {
 	{class, regexp.MustCompile(`(?i)storage_?class(_?name)?$`)},
 }
 
-// eachField visits the values in maps that have the name of a field.
+// eachField visits the values in maps that have the name of a field, or nearly.
 func eachField(n *manifest.Node, at manifest.Path, visit func(at manifest.Path, value *manifest.Node, field string)) {
 members:
 	for e := range n.Members {
 		for _, name := range fieldNames {
-			if len(e.Key) >= len("affinity") && name.key.MatchString(e.Key) && (name.field != class || !e.Value.IsMap()) {
+			isNamed := len(e.Key) >= len("affinity") && name.key.MatchString(e.Key) || rule.IsTypo(e.Key, name.field)
+			if isNamed && (name.field != class || !e.Value.IsMap()) {
 				visit(at.Key(e.Key), e.Value, name.field)
 				continue members
 			}
@@ -84,6 +86,25 @@ members:
 			eachField(e.Value, at.Key(e.Key), visit)
 		}
 	}
+}
+
+// placementIn returns the paths of the settings among the values, a map or YAML in a string, that o has at a path.
+// It leaves out those that except has too.
+func placementIn(o *manifest.Object, at manifest.Path, except *manifest.Node) (paths []string) {
+	values := o.Get(at)
+	if values.IsString() {
+		parsed := workload.ParseValues(o, at)
+		if parsed == nil {
+			return nil
+		}
+		values = parsed.Root
+	}
+	eachField(values, nil, func(at manifest.Path, value *manifest.Node, _ string) {
+		if texts(value) != nil && except.Get(at...) == nil {
+			paths = append(paths, at.String())
+		}
+	})
+	return paths
 }
 
 // A probe learns what a chart reads by rendering it with markers among its values.
