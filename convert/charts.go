@@ -21,25 +21,25 @@ type RemoteChart struct {
 
 // Charts returns the remote charts that the input deploys. Of cfg only the clusters count.
 func Charts(cfg Config, in Input) ([]RemoteChart, error) {
-	a, err := look(cfg, in, false)
+	pl, err := look(cfg, in, false)
 	if err != nil {
 		return nil, err
 	}
-	return a.remoteCharts(), nil
+	return pl.remoteCharts(), nil
 }
 
 // ChartsOfBase returns those that Compare needs for the base of in.
 func ChartsOfBase(base Base, in Input) ([]RemoteChart, error) {
-	a := &attempt{in: in}
-	if err := a.readBase(base); err != nil {
+	pl := &pipeline{in: in}
+	if err := pl.readBase(base); err != nil {
 		return nil, err
 	}
-	a.base.render()
-	return a.base.remoteCharts(), nil
+	pl.base.render()
+	return pl.base.remoteCharts(), nil
 }
 
-func (a *attempt) remoteCharts() (charts []RemoteChart) {
-	for rel := range a.releases {
+func (pl *pipeline) remoteCharts() (charts []RemoteChart) {
+	for rel := range pl.releases {
 		for _, in := range rel.Charts {
 			for _, use := range in.Result.Remotes {
 				charts = append(charts, RemoteChart{use.Origin(), use.Name, use.Version, use.Found, use.Remote})

@@ -17,13 +17,13 @@ func (c Config) zoneOptions() storage.Options {
 // StorageClasses in file. A class that cannot be split gets a warning, or an
 // error if no other can; after an error there is no YAML.
 func ZoneClasses(file File, opts generators.ZoneOptions) (yaml []byte, findings []Finding) {
-	a := &attempt{in: Input{Files: []File{file}}}
-	_ = a.read() // only the clusters of a config can fail
+	pl := &pipeline{in: Input{Files: []File{file}}}
+	_ = pl.read() // only the clusters of a config can fail
 	r := storage.Copies(opts, readers)
-	a.apply(r.ID, rule.Run(r, rule.NewIndex(a.files), false))
+	pl.apply(r.ID, rule.Run(r, rule.NewIndex(pl.files), false))
 
 	var docs []string
-	for _, o := range manifest.WithWrapped(a.subjects[0].Objects()) {
+	for _, o := range manifest.WithWrapped(pl.subjects[0].Objects()) {
 		if o.Source == nil {
 			continue
 		}
@@ -36,7 +36,7 @@ func ZoneClasses(file File, opts generators.ZoneOptions) (yaml []byte, findings 
 		}
 		docs = append(docs, doc)
 	}
-	result := a.result(nil)
+	result := pl.result(nil)
 	for _, f := range result.Findings {
 		if docs == nil && f.Severity == Warning {
 			f.Severity = Error

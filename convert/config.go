@@ -15,7 +15,7 @@ import (
 // Config holds every setting. Each field means what the flag of its name does,
 // and the zero value is the default run.
 type Config struct {
-	// Check judges every object, where a migration judges those that it changes.
+	// Check checks every object, where a migration checks those that it changes.
 	// A config file sets it with "kind: Check".
 	Check bool `json:"-"`
 

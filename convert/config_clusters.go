@@ -81,14 +81,14 @@ type clusterReader struct {
 }
 
 // readClusters returns the clusters of the config. A given file that one of them names as an export becomes that.
-func (a *attempt) readClusters(files []*manifest.File) (clusters []deploy.Declared, exports []*manifest.File, err error) {
-	if len(a.cfg.Clusters) == 0 {
+func (pl *pipeline) readClusters(files []*manifest.File) (clusters []deploy.Declared, exports []*manifest.File, err error) {
+	if len(pl.cfg.Clusters) == 0 {
 		return nil, nil, nil
 	}
-	r := &clusterReader{Tree: tree.New(files, a.configDisk(), nil), disk: a.configDisk(), exports: map[string]*manifest.File{}}
-	r.config = &manifest.File{Path: tree.Clean(cmp.Or(a.cfg.Path, "config"))}
+	r := &clusterReader{Tree: tree.New(files, pl.configDisk(), nil), disk: pl.configDisk(), exports: map[string]*manifest.File{}}
+	r.config = &manifest.File{Path: tree.Clean(cmp.Or(pl.cfg.Path, "config"))}
 	r.config.Name = r.Name(r.config.Path)
-	for _, c := range a.cfg.Clusters {
+	for _, c := range pl.cfg.Clusters {
 		names, err := r.namesOf(c)
 		if err != nil {
 			return nil, nil, err
@@ -99,7 +99,7 @@ func (a *attempt) readClusters(files []*manifest.File) (clusters []deploy.Declar
 			if err != nil {
 				return nil, nil, err
 			}
-			if only := a.cfg.OnlyClusters; len(only) > 0 && !slices.Contains(only, declared.Name) {
+			if only := pl.cfg.OnlyClusters; len(only) > 0 && !slices.Contains(only, declared.Name) {
 				r.absent = r.absent[:absent]
 			}
 			if slices.ContainsFunc(clusters, func(other deploy.Declared) bool { return other.Name == declared.Name }) {
@@ -108,7 +108,7 @@ func (a *attempt) readClusters(files []*manifest.File) (clusters []deploy.Declar
 			clusters = append(clusters, declared)
 		}
 	}
-	a.absentExports = r.absent
+	pl.absentExports = r.absent
 	return clusters, r.files, nil
 }
 

@@ -13,18 +13,18 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-// A NotJudged is a place with placement that the run saw and could not judge.
+// A NotJudged is a place with placement that the run saw and could not check.
 type NotJudged struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
 }
 
-// A coverage sums up the findings that only say what was judged.
+// A coverage sums up the findings that only say what was checked.
 type coverage struct {
 	templates map[template]bool
 	against   map[*[]rule.Candidate]bool
-	unjudged  []rule.Finding
+	unchecked []rule.Finding
 }
 
 type template struct {
@@ -38,7 +38,7 @@ func (c *coverage) add(f rule.Finding) {
 		c.templates, c.against = map[template]bool{}, map[*[]rule.Candidate]bool{}
 	}
 	if f.Coverage.Reason != "" {
-		c.unjudged = append(c.unjudged, f)
+		c.unchecked = append(c.unchecked, f)
 		return
 	}
 	if name := f.Coverage.Template; name != "" {
@@ -49,25 +49,25 @@ func (c *coverage) add(f rule.Finding) {
 	}
 }
 
-// cover fills in what was judged, and what was not.
-func (a *attempt) cover(r *Result) {
-	for t := range a.coverage.templates {
+// cover fills in what was checked, and what was not.
+func (pl *pipeline) cover(r *Result) {
+	for t := range pl.coverage.templates {
 		if t.byShape {
 			r.Summary.Selectors++
 		} else {
 			r.Summary.Judged++
 		}
 	}
-	r.Charts = a.remoteCharts()
-	r.countNodes(a.coverage.against)
-	r.NotJudged = a.notJudged()
+	r.Charts = pl.remoteCharts()
+	r.countNodes(pl.coverage.against)
+	r.NotJudged = pl.notJudged()
 	r.Summary.NotJudged = len(r.NotJudged)
-	for _, c := range a.checked {
+	for _, c := range pl.checked {
 		if c.Name != "" {
 			r.Summary.Clusters++
 		}
 	}
-	for rel := range a.releases {
+	for rel := range pl.releases {
 		if r.Summary.Releases++; len(rel.Gaps) > 0 {
 			r.Summary.ReleasesNotRendered++
 		}
@@ -75,18 +75,18 @@ func (a *attempt) cover(r *Result) {
 }
 
 // releases yields those that the run is about: in a migration, the changed ones.
-func (a *attempt) releases(yield func(*deploy.Release) bool) {
-	for _, c := range a.checked {
+func (pl *pipeline) releases(yield func(*deploy.Release) bool) {
+	for _, c := range pl.checked {
 		for _, rel := range c.Releases {
-			if (a.rendering.IsChanged(rel) || a.cfg.Check && a.repo.IsAskedAbout(rel)) && !yield(rel) {
+			if (pl.rendering.IsChanged(rel) || pl.cfg.Check && pl.repo.IsAskedAbout(rel)) && !yield(rel) {
 				return
 			}
 		}
 	}
 }
 
-func (a *attempt) gaps() (places []NotJudged) {
-	for rel := range a.releases {
+func (pl *pipeline) gaps() (places []NotJudged) {
+	for rel := range pl.releases {
 		for _, gap := range rel.Gaps {
 			places = append(places, NotJudged{gap.At.File.Name, gap.At.Line, gap.Reason})
 		}
@@ -116,15 +116,15 @@ func (r *Result) countNodes(lists map[*[]rule.Candidate]bool) {
 	r.NodeFiles = append([]string{}, slices.Sorted(maps.Keys(files))...)
 }
 
-func (a *attempt) notJudged() []NotJudged {
-	places, isApplied := a.gaps(), a.rendering.Applies(a.checked)
-	for _, f := range a.coverage.unjudged {
+func (pl *pipeline) notJudged() []NotJudged {
+	places, isApplied := pl.gaps(), pl.rendering.Applies(pl.checked)
+	for _, f := range pl.coverage.unchecked {
 		if !f.Coverage.InText || !isApplied(f.File.Name, f.Line) {
 			places = append(places, NotJudged{f.File.Name, f.Line, f.Coverage.Reason})
 		}
 	}
-	unseen := make([][]NotJudged, len(a.subjects))
-	manifest.Parallel(len(a.subjects), func(i int) { unseen[i] = a.unseenIn(a.subjects[i], isApplied) })
+	unseen := make([][]NotJudged, len(pl.subjects))
+	manifest.Parallel(len(pl.subjects), func(i int) { unseen[i] = pl.unseenIn(pl.subjects[i], isApplied) })
 	return sortedPlaces(append(places, slices.Concat(unseen...)...))
 }
 
@@ -136,8 +136,8 @@ func sortedPlaces(places []NotJudged) []NotJudged {
 }
 
 // unseenIn returns the places of a file that is never shown to the rule, or not whole.
-func (a *attempt) unseenIn(f *manifest.File, isApplied func(file string, line int) bool) (places []NotJudged) {
-	reason := a.whyUnseen(f)
+func (pl *pipeline) unseenIn(f *manifest.File, isApplied func(file string, line int) bool) (places []NotJudged) {
+	reason := pl.whyUnseen(f)
 	if reason == "" {
 		return nil
 	}
@@ -153,10 +153,10 @@ func (a *attempt) unseenIn(f *manifest.File, isApplied func(file string, line in
 // programEndings are those of the programs that make manifests or values.
 var programEndings = []string{".jsonnet", ".libsonnet", ".cue", ".tf", ".tfvars", ".hcl"}
 
-func (a *attempt) whyUnseen(f *manifest.File) string {
+func (pl *pipeline) whyUnseen(f *manifest.File) string {
 	ending := strings.ToLower(path.Ext(f.Name))
 	switch {
-	case f.Role == manifest.Context || f.Role == manifest.Outside && len(a.cfg.OnlyClusters) > 0:
+	case f.Role == manifest.Context || f.Role == manifest.Outside && len(pl.cfg.OnlyClusters) > 0:
 		return ""
 	case f.Role == manifest.Outside && f.Form != manifest.Other:
 		return "no cluster of the config deploys it"
@@ -172,10 +172,10 @@ func (a *attempt) whyUnseen(f *manifest.File) string {
 		return "it cannot be read as YAML or JSON"
 	case f.Form == manifest.Other:
 		return ""
-	case slices.Contains(a.cfg.Disable, "placement"):
+	case slices.Contains(pl.cfg.Disable, "placement"):
 		return "the rule placement is disabled"
-	case f.Patch && a.cfg.Check:
-		return "this patch changes the placement of no object that was judged"
+	case f.Patch && pl.cfg.Check:
+		return "this patch changes the placement of no object that was checked"
 	}
 	return ""
 }

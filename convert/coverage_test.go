@@ -80,7 +80,7 @@ aimless: {nodeSelector: {disk: ssd}}
 	}
 }
 
-func TestADisabledRuleJudgesNothing(t *testing.T) {
+func TestADisabledRuleChecksNothing(t *testing.T) {
 	res := ruletest.Run(t, convert.Config{Check: true, Disable: []string{"placement"}}, "apiVersion: v1\nkind: Pod\nspec:\n  nodeSelector: {a: b}\n")
 	want := []convert.NotJudged{{File: "in.yaml", Line: 4, Reason: "the rule placement is disabled"}}
 	if res.Summary.Judged != 0 || !slices.Equal(res.NotJudged, want) {

@@ -11,20 +11,20 @@ import (
 )
 
 // reportDamage reports the input that cannot be read, or not as it was meant.
-func (a *attempt) reportDamage() {
-	exports := newExportCheck(a.context)
-	for _, f := range a.files {
+func (pl *pipeline) reportDamage() {
+	exports := newExportCheck(pl.context)
+	for _, f := range pl.files {
 		if f.Role == manifest.Outside {
 			continue
 		}
-		findings, isTerraform := a.damageInTerraform(f)
+		findings, isTerraform := pl.damageInTerraform(f)
 		if !isTerraform {
 			findings = damageIn(f, exports)
 		}
 		for _, found := range findings {
 			found.Rule, found.File = syntaxRule, f
-			a.report(found)
-			a.lacksExport = a.lacksExport || found.Severity == rule.Error && f.Role == manifest.Context
+			pl.report(found)
+			pl.lacksExport = pl.lacksExport || found.Severity == rule.Error && f.Role == manifest.Context
 		}
 	}
 }

@@ -13,37 +13,37 @@ import (
 )
 
 // overlayRules lends the rules to the overlay package.
-func (a *attempt) overlayRules() overlay.Rules {
-	isHeld := func(o *manifest.Object) bool { return a.holds(o) || a.untracked[o.File.Path] }
-	rules := overlay.Rules{Fixing: fixingRules(a.cfg), Migrate: a.migrateBuild, Held: isHeld, AllowUnproven: a.cfg.AllowUnproven}
-	if a.cfg.isMove() {
+func (pl *pipeline) overlayRules() overlay.Rules {
+	isHeld := func(o *manifest.Object) bool { return pl.holds(o) || pl.untracked[o.File.Path] }
+	rules := overlay.Rules{Fixing: fixingRules(pl.cfg), Migrate: pl.migrateBuild, Held: isHeld, AllowUnproven: pl.cfg.AllowUnproven}
+	if pl.cfg.isMove() {
 		rules.Moves = move.IDs
 	}
 	return rules
 }
 
 // migrateBuild runs the fixing rules on objects that kustomize has built.
-func (a *attempt) migrateBuild(files []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding {
-	shared := slices.DeleteFunc(slices.Clone(a.context), func(f *manifest.File) bool { return len(f.Clusters) > 0 && len(a.cfg.Clusters) > 1 })
-	inner := &attempt{cfg: a.cfg, files: slices.Concat(files, shared), frozen: frozen, authors: a.authors}
-	inner.run(fixingRules(a.cfg))
+func (pl *pipeline) migrateBuild(files []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding {
+	shared := slices.DeleteFunc(slices.Clone(pl.context), func(f *manifest.File) bool { return len(f.Clusters) > 0 && len(pl.cfg.Clusters) > 1 })
+	inner := &pipeline{cfg: pl.cfg, files: slices.Concat(files, shared), frozen: frozen, authors: pl.authors}
+	inner.run(fixingRules(pl.cfg))
 	return inner.findings
 }
 
 // limitToClusters sets aside the files that the chosen clusters do not get: with
 // OnlyClusters all of them, and in a check of the config's clusters those that were only met in a folder.
-func (a *attempt) limitToClusters() {
-	isChosen := len(a.cfg.OnlyClusters) > 0
-	if !isChosen && (!a.cfg.Check || !a.repo.IsDeclared()) {
+func (pl *pipeline) limitToClusters() {
+	isChosen := len(pl.cfg.OnlyClusters) > 0
+	if !isChosen && (!pl.cfg.Check || !pl.repo.IsDeclared()) {
 		return
 	}
 	read := map[string]bool{}
-	for rel := range a.repo.Before.Releases {
-		for _, name := range a.repo.FilesOf(rel) {
+	for rel := range pl.repo.Before.Releases {
+		for _, name := range pl.repo.FilesOf(rel) {
 			read[name] = true
 		}
 	}
-	for _, f := range a.subjects {
+	for _, f := range pl.subjects {
 		if f.Role == manifest.Subject && !read[tree.Clean(f.Path)] && (isChosen || f.Found) {
 			f.Role = manifest.Outside
 		}
@@ -51,23 +51,23 @@ func (a *attempt) limitToClusters() {
 }
 
 // render renders the clusters that the run is about, with the fixes.
-func (a *attempt) render() {
-	a.in.step("rendering")
-	a.index, a.rendering = rule.NewIndex(a.files), a.repo.After()
-	a.rendering.Use(a.index)
-	a.checked = a.rendering.Checked(a.cfg.Check)
-	a.setBackgrounds()
-	for _, c := range a.checked {
+func (pl *pipeline) render() {
+	pl.in.step("rendering")
+	pl.index, pl.rendering = rule.NewIndex(pl.files), pl.repo.After()
+	pl.rendering.Use(pl.index)
+	pl.checked = pl.rendering.Checked(pl.cfg.Check)
+	pl.setBackgrounds()
+	for _, c := range pl.checked {
 		for _, rel := range c.Releases {
 			// The proof speaks of the releases that change.
-			if a.repo.IsAskedAbout(rel) && a.cfg.Check && !a.rendering.IsChanged(rel) {
-				a.reportGaps(rel)
+			if pl.repo.IsAskedAbout(rel) && pl.cfg.Check && !pl.rendering.IsChanged(rel) {
+				pl.reportGaps(rel)
 			}
 		}
 	}
-	for _, name := range a.rendering.ChangedBesides() {
-		a.repo.Disproven = true
-		a.report(rule.Finding{
+	for _, name := range pl.rendering.ChangedBesides() {
+		pl.repo.Disproven = true
+		pl.report(rule.Finding{
 			Rule: overlay.RuleID, Severity: rule.Error, Message: fmt.Sprintf("the fixes would change the cluster %s too, which shares a file with the chosen ones", name),
 			Advice: "name that cluster too, or give the chosen ones a patch of their own for the value",
 		})
@@ -75,38 +75,38 @@ func (a *attempt) render() {
 }
 
 // charts returns those whose values a check is about.
-func (a *attempt) charts() []rule.Chart {
-	if !a.cfg.Check {
+func (pl *pipeline) charts() []rule.Chart {
+	if !pl.cfg.Check {
 		return nil
 	}
-	return a.rendering.Charts(a.checked)
+	return pl.rendering.Charts(pl.checked)
 }
 
 // reportGaps warns of those that would stop the real tool too.
-func (a *attempt) reportGaps(rel *deploy.Release) {
+func (pl *pipeline) reportGaps(rel *deploy.Release) {
 	for _, gap := range rel.Gaps {
-		if gap.Advice != "" && !slices.Contains(a.cfg.Disable, overlay.RuleID) {
-			a.report(rule.Finding{Rule: overlay.RuleID, Severity: rule.Warning, File: gap.At.File, Line: gap.At.Line, Message: gap.Reason, Advice: gap.Advice})
+		if gap.Advice != "" && !slices.Contains(pl.cfg.Disable, overlay.RuleID) {
+			pl.report(rule.Finding{Rule: overlay.RuleID, Severity: rule.Warning, File: gap.At.File, Line: gap.At.Line, Message: gap.Reason, Advice: gap.Advice})
 		}
 	}
 }
 
 // checkDeployed runs a rule on each cluster, and on the files that nothing renders.
-func (a *attempt) checkDeployed(r rule.Rule) []rule.Finding {
-	run := func(x *rule.Index) []rule.Finding { return rule.Run(r, x, a.cfg.Check) }
-	findings := append(a.rendering.Check(a.checked, run), run(a.index)...)
-	a.soften(findings)
+func (pl *pipeline) checkDeployed(r rule.Rule) []rule.Finding {
+	run := func(x *rule.Index) []rule.Finding { return rule.Run(r, x, pl.cfg.Check) }
+	findings := append(pl.rendering.Check(pl.checked, run), run(pl.index)...)
+	pl.soften(findings)
 	return findings
 }
 
 // soften makes a warning of each error that a build which berth could not make may mend.
-func (a *attempt) soften(findings []rule.Finding) {
+func (pl *pipeline) soften(findings []rule.Finding) {
 	for i, f := range findings {
 		if o := f.Object; f.Severity == rule.Error && o != nil && o.File.Listed && !o.File.Rendered && !o.Changed() && o.File.Role == manifest.Subject && !o.IsRendered() {
 			findings[i].Severity, findings[i].Message = rule.Warning, "as its file has it, since no build of it was made: "+f.Message
 		}
 	}
-	a.repo.Soften(findings)
+	pl.repo.Soften(findings)
 }
 
 // A subjectKey names what one rule has to say of one source.
@@ -117,11 +117,11 @@ type subjectKey struct {
 
 // checkRendered gives the fixing rules a look at what is deployed. Of a source
 // that they leave as it is, only that counts: a patch may have brought or cured the fault.
-func (a *attempt) checkRendered() {
+func (pl *pipeline) checkRendered() {
 	var rendered []rule.Finding
-	for _, r := range fixingRules(a.cfg) {
-		if !slices.Contains(a.cfg.Disable, r.ID) {
-			rendered = append(rendered, a.rendering.Check(a.checked, func(x *rule.Index) []rule.Finding {
+	for _, r := range fixingRules(pl.cfg) {
+		if !slices.Contains(pl.cfg.Disable, r.ID) {
+			rendered = append(rendered, pl.rendering.Check(pl.checked, func(x *rule.Index) []rule.Finding {
 				return slices.DeleteFunc(rule.Run(r, x, true), func(f rule.Finding) bool { return f.Object == nil || f.Object.File.Home == nil })
 			})...)
 		}
@@ -132,39 +132,39 @@ func (a *attempt) checkRendered() {
 		isPending[key] = isPending[key] || len(f.Fix) > 0
 	}
 	isFixed := map[*manifest.Object]bool{}
-	for _, f := range a.findings {
+	for _, f := range pl.findings {
 		isFixed[f.Object] = isFixed[f.Object] || len(f.Fix) > 0
 	}
-	inSources := a.findings
-	a.findings, a.reported = nil, rule.Reported{}
+	inSources := pl.findings
+	pl.findings, pl.reported = nil, rule.Reported{}
 	for _, f := range inSources {
 		key := subjectKey{f.Rule, f.Object}
 		isOfRule := f.Object != nil && f.Object.File.Rendered && f.Rule != syntaxRule && f.Rule != overlay.RuleID
 		if !isOfRule || isFixed[f.Object] || f.Object.Changed() || isPending[key] {
 			isHandled[key] = true
-			a.report(f)
+			pl.report(f)
 		}
 	}
 	for _, f := range rendered {
-		if isHandled[subjectKey{f.Rule, f.Object}] && (len(f.Fix) > 0 || a.hasOnLine(f)) {
+		if isHandled[subjectKey{f.Rule, f.Object}] && (len(f.Fix) > 0 || pl.hasOnLine(f)) {
 			continue
 		}
 		if len(f.Fix) > 0 {
 			f = notMade(f)
 		}
-		a.report(f)
+		pl.report(f)
 	}
 }
 
 // hasOnLine reports whether the rule of f has said something of its line already.
-func (a *attempt) hasOnLine(f rule.Finding) bool {
-	if a.lines == nil {
-		a.lines = map[lineKey]bool{}
-		for _, g := range a.findings {
-			a.lines[lineKey{g.Rule, g.File, g.Line}] = true
+func (pl *pipeline) hasOnLine(f rule.Finding) bool {
+	if pl.lines == nil {
+		pl.lines = map[lineKey]bool{}
+		for _, g := range pl.findings {
+			pl.lines[lineKey{g.Rule, g.File, g.Line}] = true
 		}
 	}
-	return a.lines[lineKey{f.Rule, f.File, f.Line}]
+	return pl.lines[lineKey{f.Rule, f.File, f.Line}]
 }
 
 type lineKey struct {

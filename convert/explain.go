@@ -45,7 +45,7 @@ type Constraint struct {
 	Description string `json:"description"`
 	File        string `json:"file"`
 	Line        int    `json:"line"`
-	// Partial means that some of it, such as a placeholder, could not be judged.
+	// Partial means that some of it, such as a placeholder, could not be checked.
 	Partial bool `json:"partial"`
 }
 
@@ -78,26 +78,26 @@ func Explain(in Input, object ObjectRef) (*Explanation, error) {
 // case, plural or abbreviated as kubectl allows, and its Namespace may be empty
 // if the name alone is clear. An error means that the input has not exactly one such object.
 func ExplainIn(cfg Config, in Input, object ObjectRef) (*Explanation, error) {
-	a, err := look(cfg, in, false)
+	pl, err := look(cfg, in, false)
 	if err != nil {
 		return nil, err
 	}
-	found, err := findSubjects(a.instances, object)
+	found, err := findSubjects(pl.instances, object)
 	if err != nil {
-		if i := slices.IndexFunc(a.findings, func(f rule.Finding) bool { return f.Severity == rule.Error }); i >= 0 {
-			err = fmt.Errorf("%w\n%s:%d could not be read: %s", err, a.findings[i].File.Name, a.findings[i].Line, a.findings[i].Message)
+		if i := slices.IndexFunc(pl.findings, func(f rule.Finding) bool { return f.Severity == rule.Error }); i >= 0 {
+			err = fmt.Errorf("%w\n%s:%d could not be read: %s", err, pl.findings[i].File.Name, pl.findings[i].Line, pl.findings[i].Message)
 		}
 		return nil, err
 	}
 	in.step("explaining")
-	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool {
+	pl.findings = slices.DeleteFunc(pl.findings, func(f rule.Finding) bool {
 		return f.Rule == overlay.RuleID && !slices.ContainsFunc(found, func(i instance) bool { return i.File.Listed && i.cluster == nil })
 	})
 	e := &Explanation{Object: refTo(found[0].Object)}
 	e.Scheduler, _ = placement.SchedulerMessage(found[0].Object)
 	var places [][]string // of each group
 	for _, i := range found {
-		for _, g := range a.explain(i) {
+		for _, g := range pl.explain(i) {
 			at := slices.IndexFunc(e.Groups, func(other PodVerdicts) bool { return len(found) > 1 && reflect.DeepEqual(g, other) })
 			if at < 0 {
 				at, e.Groups, places = len(e.Groups), append(e.Groups, g), append(places, nil)
@@ -116,7 +116,7 @@ func ExplainIn(cfg Config, in Input, object ObjectRef) (*Explanation, error) {
 			e.Groups[at].Name += " in " + rule.List(places[at])
 		}
 	}
-	e.Findings, e.Nodes = inOrder(a.exported(), nil), sumUp(e.Groups)
+	e.Findings, e.Nodes = inOrder(pl.exported(), nil), sumUp(e.Groups)
 	return e, nil
 }
 
@@ -129,8 +129,8 @@ type instance struct {
 }
 
 // instances returns the objects that pass test, which is as for rule.Index.Where.
-func (a *attempt) instances(test func(*manifest.Object) bool) (all []instance) {
-	for _, c := range a.checked {
+func (pl *pipeline) instances(test func(*manifest.Object) bool) (all []instance) {
+	for _, c := range pl.checked {
 		for _, rel := range c.Releases {
 			for _, o := range manifest.WithWrapped(rel.Objects) {
 				if !o.Partial && test(o) {
@@ -139,12 +139,12 @@ func (a *attempt) instances(test func(*manifest.Object) bool) (all []instance) {
 			}
 		}
 	}
-	for _, o := range a.index.Where(func(o *manifest.Object) bool { return !o.Partial && !o.File.Rendered && test(o) }) {
+	for _, o := range pl.index.Where(func(o *manifest.Object) bool { return !o.Partial && !o.File.Rendered && test(o) }) {
 		isExportOf := func(c *deploy.Cluster) bool {
 			return o.File.Role == manifest.Context && slices.Contains(o.File.Clusters, c.Name)
 		}
-		if i := slices.IndexFunc(a.checked, isExportOf); i >= 0 {
-			all = append(all, instance{o, o, a.checked[i], a.checked[i].Name})
+		if i := slices.IndexFunc(pl.checked, isExportOf); i >= 0 {
+			all = append(all, instance{o, o, pl.checked[i], pl.checked[i].Name})
 		} else if o.File.Role == manifest.Subject || o.File.Role == manifest.Context && len(o.File.Clusters) == 0 {
 			all = append(all, instance{Object: o, source: o})
 		}
@@ -153,8 +153,8 @@ func (a *attempt) instances(test func(*manifest.Object) bool) (all []instance) {
 }
 
 // explain returns the groups of an instance, and reports its findings.
-func (a *attempt) explain(i instance) (groups []PodVerdicts) {
-	index, place := a.index, func(o *manifest.Object, at manifest.Path) render.Place { return a.place(i.cluster, o, at) }
+func (pl *pipeline) explain(i instance) (groups []PodVerdicts) {
+	index, place := pl.index, func(o *manifest.Object, at manifest.Path) render.Place { return pl.place(i.cluster, o, at) }
 	if i.cluster != nil {
 		index = i.cluster.Index()
 	}
@@ -162,10 +162,10 @@ func (a *attempt) explain(i instance) (groups []PodVerdicts) {
 	isError := func(f rule.Finding) bool { return f.Severity == rule.Error }
 	wasSure := slices.ContainsFunc(findings, isError)
 	if i.cluster != nil {
-		findings = a.rendering.Check([]*deploy.Cluster{i.cluster}, func(*rule.Index) []rule.Finding { return findings })
+		findings = pl.rendering.Check([]*deploy.Cluster{i.cluster}, func(*rule.Index) []rule.Finding { return findings })
 	}
-	a.soften(findings)
-	a.findings = append(a.findings, findings...)
+	pl.soften(findings)
+	pl.findings = append(pl.findings, findings...)
 	for _, t := range tables {
 		g := exportTable(t, place)
 		if g.Stranded && wasSure && !slices.ContainsFunc(findings, isError) {

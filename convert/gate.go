@@ -31,36 +31,36 @@ func Compare(cfg Config, in Input, base Base) (*Result, error) {
 	if err := errors.Join(cfg.Validate(), base.Config.Validate()); err != nil {
 		return nil, err
 	}
-	a := &attempt{cfg: cfg, in: in, shared: &render.Shared{}}
-	if err := a.read(); err != nil {
+	pl := &pipeline{cfg: cfg, in: in, shared: &render.Shared{}}
+	if err := pl.read(); err != nil {
 		return nil, err
 	}
-	if err := a.readBase(base); err != nil {
+	if err := pl.readBase(base); err != nil {
 		return nil, fmt.Errorf("in the base: %w", err)
 	}
-	a.runRules()
-	older := a.dropOlder()
-	a.findMoves()
-	r := a.result(nil)
+	pl.runRules()
+	older := pl.dropOlder()
+	pl.findMoves()
+	r := pl.result(nil)
 	r.Summary.OlderFindings = older
 	return r, nil
 }
 
 // readBase gives a run, once it is read, the one to compare with.
-func (a *attempt) readBase(base Base) error {
+func (pl *pipeline) readBase(base Base) error {
 	base.Config.Check, base.Config.KeepGoing, base.Input.Progress = true, false, nil
-	a.base = &attempt{cfg: base.Config, in: base.Input, shared: a.shared, head: a}
-	a.in.step("reading the base")
-	return a.base.read()
+	pl.base = &pipeline{cfg: base.Config, in: base.Input, shared: pl.shared, head: pl}
+	pl.in.step("reading the base")
+	return pl.base.read()
 }
 
 // configDisk is where the paths of the config are looked for. An export that
 // the base lacks, such as one that is fetched for each run, describes both sides.
-func (a *attempt) configDisk() fs.FS {
-	if a.head == nil || a.in.Disk == nil || a.head.in.Disk == nil {
-		return a.in.Disk
+func (pl *pipeline) configDisk() fs.FS {
+	if pl.head == nil || pl.in.Disk == nil || pl.head.in.Disk == nil {
+		return pl.in.Disk
 	}
-	return orElse{a.in.Disk, a.head.in.Disk}
+	return orElse{pl.in.Disk, pl.head.in.Disk}
 }
 
 type orElse struct {
@@ -90,25 +90,25 @@ func keyOf(c *deploy.Cluster) string {
 }
 
 // setBackgrounds tells each cluster its name, and the pools that it had in the base.
-func (a *attempt) setBackgrounds() {
+func (pl *pipeline) setBackgrounds() {
 	var loose cluster.Background
 	before := map[string]*deploy.Cluster{}
-	if a.base != nil {
-		a.in.step("rendering the base")
-		a.base.fixAndRender()
+	if pl.base != nil {
+		pl.in.step("rendering the base")
+		pl.base.fixAndRender()
 		// A pool that is not rendered is not deleted.
-		if !a.mayHaveLostPools() {
-			for _, c := range a.base.checked {
+		if !pl.mayHaveLostPools() {
+			for _, c := range pl.base.checked {
 				before[keyOf(c)] = c
 			}
-			loose.Before = a.base.loosePools()
+			loose.Before = pl.base.loosePools()
 		}
 	}
-	cluster.SetBackground(a.index, loose)
-	for _, c := range a.checked {
+	cluster.SetBackground(pl.index, loose)
+	for _, c := range pl.checked {
 		background := cluster.Background{Name: c.Name}
 		if was := before[keyOf(c)]; was != nil {
-			pools := sync.OnceValue(func() []*cluster.Pool { return poolsSeenBy(was.Index(), a.base.rendering.Objects(was)) })
+			pools := sync.OnceValue(func() []*cluster.Pool { return poolsSeenBy(was.Index(), pl.base.rendering.Objects(was)) })
 			background.Before = func(*manifest.Object) []*cluster.Pool { return pools() }
 		}
 		cluster.SetBackground(c.Index(), background)
@@ -116,15 +116,15 @@ func (a *attempt) setBackgrounds() {
 }
 
 // mayHaveLostPools reports whether a pool of the base is in a release or a file that is now not read whole.
-func (a *attempt) mayHaveLostPools() bool {
+func (pl *pipeline) mayHaveLostPools() bool {
 	isPool := func(o *manifest.Object) bool { return slices.Contains(cluster.PoolKinds, o.Kind) }
 	gaps := map[string]int{} // of those that had a pool
-	for rel := range a.base.releases {
+	for rel := range pl.base.releases {
 		if slices.ContainsFunc(rel.Objects, isPool) {
 			gaps[rel.Title()] = len(rel.Gaps)
 		}
 	}
-	for _, f := range a.base.subjects {
+	for _, f := range pl.base.subjects {
 		if slices.ContainsFunc(f.Outline(), isPool) {
 			gaps[f.Name] = len(f.Errors)
 		}
@@ -133,14 +133,14 @@ func (a *attempt) mayHaveLostPools() bool {
 		before, hadPool := gaps[name]
 		return hadPool && count > before
 	}
-	return slices.ContainsFunc(slices.Collect(a.releases), func(rel *deploy.Release) bool { return hasMore(rel.Title(), len(rel.Gaps)) }) ||
-		slices.ContainsFunc(a.subjects, func(f *manifest.File) bool { return hasMore(f.Name, len(f.Errors)) })
+	return slices.ContainsFunc(slices.Collect(pl.releases), func(rel *deploy.Release) bool { return hasMore(rel.Title(), len(rel.Gaps)) }) ||
+		slices.ContainsFunc(pl.subjects, func(f *manifest.File) bool { return hasMore(f.Name, len(f.Errors)) })
 }
 
 // loosePools returns the pools that go with the namesake of a file that nothing renders.
-func (a *attempt) loosePools() func(*manifest.Object) []*cluster.Pool {
-	index, files := a.index, map[string]*manifest.File{}
-	for _, f := range a.subjects {
+func (pl *pipeline) loosePools() func(*manifest.Object) []*cluster.Pool {
+	index, files := pl.index, map[string]*manifest.File{}
+	for _, f := range pl.subjects {
 		files[f.Name] = f
 	}
 	return func(o *manifest.Object) []*cluster.Pool {
@@ -162,10 +162,10 @@ func poolsSeenBy(index *rule.Index, objects []*manifest.Object) []*cluster.Pool 
 }
 
 // workloads returns the given objects that may place pods, and the cluster of each scheduler that has one.
-func (a *attempt) workloads() (all []compare.Subject, clusters map[*schedule.Scheduler]*deploy.Cluster) {
-	places := append([]*deploy.Cluster{nil}, a.checked...)
+func (pl *pipeline) workloads() (all []compare.Subject, clusters map[*schedule.Scheduler]*deploy.Cluster) {
+	places := append([]*deploy.Cluster{nil}, pl.checked...)
 	found := make([][]compare.Subject, len(places))
-	manifest.Parallel(len(places), func(i int) { found[i] = a.workloadsIn(places[i]) })
+	manifest.Parallel(len(places), func(i int) { found[i] = pl.workloadsIn(places[i]) })
 	clusters = map[*schedule.Scheduler]*deploy.Cluster{}
 	for i, subjects := range found {
 		if len(subjects) > 0 {
@@ -176,8 +176,8 @@ func (a *attempt) workloads() (all []compare.Subject, clusters map[*schedule.Sch
 }
 
 // workloadsIn takes nil for the files that nothing renders.
-func (a *attempt) workloadsIn(c *deploy.Cluster) (all []compare.Subject) {
-	index, name := a.index, ""
+func (pl *pipeline) workloadsIn(c *deploy.Cluster) (all []compare.Subject) {
+	index, name := pl.index, ""
 	if c != nil {
 		index, name = c.Index(), c.Name
 	}
@@ -190,16 +190,16 @@ func (a *attempt) workloadsIn(c *deploy.Cluster) (all []compare.Subject) {
 	values := slices.DeleteFunc(slices.Clone(index.Values()), func(o *manifest.Object) bool { return !isGiven(o) })
 	for _, o := range slices.Concat(index.Where(isGiven), values) {
 		if owner := readers.Owner(index, o); owner == nil || owner.File.Role != manifest.Subject {
-			all = append(all, compare.Subject{Object: o, Cluster: name, Release: cmp.Or(a.rendering.ReleaseOf(c, o).Title(), o.File.Name), Scheduler: s})
+			all = append(all, compare.Subject{Object: o, Cluster: name, Release: cmp.Or(pl.rendering.ReleaseOf(c, o).Title(), o.File.Name), Scheduler: s})
 		}
 	}
 	return all
 }
 
 // place returns where a field of an object of c is set. C is nil for a file that nothing renders.
-func (a *attempt) place(c *deploy.Cluster, o *manifest.Object, at manifest.Path) render.Place {
+func (pl *pipeline) place(c *deploy.Cluster, o *manifest.Object, at manifest.Path) render.Place {
 	if c == nil {
 		return render.Place{File: o.File, Line: o.Line(at)}
 	}
-	return a.rendering.Place(c, o, at)
+	return pl.rendering.Place(c, o, at)
 }

@@ -84,9 +84,9 @@ func withoutIndices(at manifest.Path) string {
 }
 
 // dropOlder leaves the findings that the base does not have, and returns the number of the others that need attention.
-func (a *attempt) dropOlder() int {
-	a.base.checkFor(a.findings)
-	before, after := sightings(a.base.findings), sightings(a.findings)
+func (pl *pipeline) dropOlder() int {
+	pl.base.checkFor(pl.findings)
+	before, after := sightings(pl.base.findings), sightings(pl.findings)
 	lax := func(forget func(*sighting)) func(sighting) sighting {
 		return func(s sighting) sighting {
 			s.severity = ""
@@ -101,8 +101,8 @@ func (a *attempt) dropOlder() int {
 		lax(func(s *sighting) { s.namespace, s.name = "", "" }), // it has another name, as a Job with a hash does
 	)
 	var older []Finding
-	all := a.findings
-	a.findings = nil
+	all := pl.findings
+	pl.findings = nil
 	for _, f := range all {
 		var added []rule.Instance
 		for _, i := range instancesOf(f) {
@@ -115,7 +115,7 @@ func (a *attempt) dropOlder() int {
 		}
 		switch {
 		case added != nil:
-			a.findings = append(a.findings, narrowed(f, added))
+			pl.findings = append(pl.findings, narrowed(f, added))
 		case f.Severity != rule.Info || len(f.Fix) > 0:
 			older = append(older, export(f))
 		}
@@ -138,7 +138,7 @@ func narrowed(f rule.Finding, instances []rule.Instance) rule.Finding {
 }
 
 // checkFor runs only the rules, and on only the clusters, that could have a counterpart of findings.
-func (a *attempt) checkFor(findings []rule.Finding) {
+func (pl *pipeline) checkFor(findings []rule.Finding) {
 	rules, clusters, isOfAny := map[string]bool{}, map[string]bool{}, false
 	for _, f := range findings {
 		rules[f.Rule] = true
@@ -147,9 +147,9 @@ func (a *attempt) checkFor(findings []rule.Finding) {
 		}
 		isOfAny = isOfAny || f.Instances == nil && f.Rule != syntaxRule
 	}
-	checked, disabled := a.checked, a.cfg.Disable
-	defer func() { a.checked, a.cfg.Disable = checked, disabled }()
-	a.checked = slices.DeleteFunc(slices.Clone(checked), func(c *deploy.Cluster) bool { return !isOfAny && !clusters[c.Name] })
-	a.cfg.Disable = slices.Concat(disabled, slices.DeleteFunc(ruleIDs(), func(id string) bool { return rules[id] }))
-	a.check()
+	checked, disabled := pl.checked, pl.cfg.Disable
+	defer func() { pl.checked, pl.cfg.Disable = checked, disabled }()
+	pl.checked = slices.DeleteFunc(slices.Clone(checked), func(c *deploy.Cluster) bool { return !isOfAny && !clusters[c.Name] })
+	pl.cfg.Disable = slices.Concat(disabled, slices.DeleteFunc(ruleIDs(), func(id string) bool { return rules[id] }))
+	pl.check()
 }

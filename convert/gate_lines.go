@@ -24,7 +24,7 @@ import (
 // a value is not always it: a new list or a null may hide a default, and a
 // deleted line may uncover one. It is safe for concurrent use.
 type lineFinder struct {
-	head   *attempt
+	head   *pipeline
 	hunks  rule.Memo[string, []hunk]
 	values rule.Memo[*deploy.Release, map[string]chartValue]
 }
@@ -240,8 +240,8 @@ func (l *lineFinder) firstIn(f *manifest.File, pattern *regexp.Regexp) int {
 }
 
 // linesOf returns none for a file that is not there.
-func (a *attempt) linesOf(name string) (lines []string) {
-	data, _ := a.repo.Bytes(tree.Clean(name))
+func (pl *pipeline) linesOf(name string) (lines []string) {
+	data, _ := pl.repo.Bytes(tree.Clean(name))
 	for line := range bytes.Lines(data) {
 		lines = append(lines, string(bytes.TrimRight(line, "\r\n")))
 	}

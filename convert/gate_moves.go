@@ -63,36 +63,36 @@ func exportPlacement(p compare.Placement) Placement {
 }
 
 // findMoves compares a checked run with its base.
-func (a *attempt) findMoves() {
-	a.in.step("comparing")
-	before, clustersBefore := a.base.workloads()
-	after, clusters := a.workloads()
-	a.reportStrandedVolumes(after)
+func (pl *pipeline) findMoves() {
+	pl.in.step("comparing")
+	before, clustersBefore := pl.base.workloads()
+	after, clusters := pl.workloads()
+	pl.reportStrandedVolumes(after)
 	stranded := map[*manifest.Object]rule.Severity{}
-	for _, f := range a.findings {
+	for _, f := range pl.findings {
 		for _, i := range instancesOf(f) {
 			if saysNoNode(i) && f.Severity.Exceeds(stranded[i.Object]) {
 				stranded[i.Object] = f.Severity
 			}
 		}
 	}
-	moves, lines := compare.Moves(before, after), &lineFinder{head: a}
-	a.moves, a.strandedByMove = make([]Move, len(moves)), map[*manifest.Object]bool{}
+	moves, lines := compare.Moves(before, after), &lineFinder{head: pl}
+	pl.moves, pl.strandedByMove = make([]Move, len(moves)), map[*manifest.Object]bool{}
 	manifest.Parallel(len(moves), func(i int) {
 		m, c := moves[i], clusters[moves[i].Is.Scheduler]
 		out := Move{
-			Cluster: m.Is.Cluster, Release: a.rendering.ReleaseOf(c, m.Is.Object).Title(), Object: refTo(m.Is.Object), Pods: m.Pods,
+			Cluster: m.Is.Cluster, Release: pl.rendering.ReleaseOf(c, m.Is.Object).Title(), Object: refTo(m.Is.Object), Pods: m.Pods,
 			Before: exportPlacement(m.Before), After: exportPlacement(m.After), Because: m.Cause.Text, Severity: Info,
 		}
 		out.File, out.Line = lines.find(m, clustersBefore[m.Was.Scheduler], c)
-		a.moves[i] = out
+		pl.moves[i] = out
 	})
 	for i, m := range moves {
 		if severity := stranded[m.Is.Object]; severity != "" && m.After.NoNode {
-			a.moves[i].Severity, a.strandedByMove[m.Is.Object] = Severity(severity), true
+			pl.moves[i].Severity, pl.strandedByMove[m.Is.Object] = Severity(severity), true
 		}
 	}
-	slices.SortStableFunc(a.moves, func(x, y Move) int {
+	slices.SortStableFunc(pl.moves, func(x, y Move) int {
 		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Cluster, y.Cluster))
 	})
 }
@@ -102,13 +102,13 @@ func saysNoNode(i rule.Instance) bool {
 }
 
 // isInMoves reports whether the moves tell all that f does.
-func (a *attempt) isInMoves(f rule.Finding) bool {
-	return len(a.strandedByMove) > 0 && !slices.ContainsFunc(instancesOf(f), func(i rule.Instance) bool { return !saysNoNode(i) || !a.strandedByMove[i.Object] })
+func (pl *pipeline) isInMoves(f rule.Finding) bool {
+	return len(pl.strandedByMove) > 0 && !slices.ContainsFunc(instancesOf(f), func(i rule.Instance) bool { return !saysNoNode(i) || !pl.strandedByMove[i.Object] })
 }
 
-func (a *attempt) reportStrandedVolumes(subjects []compare.Subject) {
+func (pl *pipeline) reportStrandedVolumes(subjects []compare.Subject) {
 	const id = "placement"
-	if slices.Contains(a.cfg.Disable, id) {
+	if slices.Contains(pl.cfg.Disable, id) {
 		return
 	}
 	positions := map[string]int{}
@@ -128,10 +128,10 @@ func (a *attempt) reportStrandedVolumes(subjects []compare.Subject) {
 			}
 			at, seen := positions[f.Message]
 			if !seen {
-				at, positions[f.Message], a.findings = len(a.findings), len(a.findings), append(a.findings, f.Placed())
+				at, positions[f.Message], pl.findings = len(pl.findings), len(pl.findings), append(pl.findings, f.Placed())
 			}
 			if site.Cluster != "" {
-				a.findings[at].Clusters = append(a.findings[at].Clusters, site.Cluster)
+				pl.findings[at].Clusters = append(pl.findings[at].Clusters, site.Cluster)
 			}
 		}
 	}
@@ -147,8 +147,8 @@ func claimOf(pv *manifest.Object) string {
 
 var poolResource = regexp.MustCompile(`node_group|node_pool|autoscaling_group|storage_class`)
 
-// unchecked returns what the change touches among all that was not rendered or not judged.
-func (a *attempt) unchecked(notJudged []NotJudged) []Unchecked {
+// unchecked returns what the change touches among all that was not rendered or not checked.
+func (pl *pipeline) unchecked(notJudged []NotJudged) []Unchecked {
 	list, clusters := []Unchecked{}, map[Unchecked][]string{}
 	add := func(cluster string, u Unchecked) {
 		if _, seen := clusters[u]; !seen {
@@ -158,13 +158,13 @@ func (a *attempt) unchecked(notJudged []NotJudged) []Unchecked {
 			clusters[u] = append(clusters[u], cluster)
 		}
 	}
-	before, after := slices.Collect(a.base.releases), slices.Collect(a.releases)
+	before, after := slices.Collect(pl.base.releases), slices.Collect(pl.releases)
 	partners := compare.Pair(before, after,
 		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Name} },
 		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Title()} })
 	isChanged := make([]bool, len(after))
 	manifest.Parallel(len(after), func(i int) {
-		isChanged[i] = partners[i] < 0 || len(after[i].Gaps)+len(before[partners[i]].Gaps) > 0 && a.repo.Digest(after[i]) != a.base.repo.Digest(before[partners[i]])
+		isChanged[i] = partners[i] < 0 || len(after[i].Gaps)+len(before[partners[i]].Gaps) > 0 && pl.repo.Digest(after[i]) != pl.base.repo.Digest(before[partners[i]])
 	})
 	for i, rel := range after {
 		gaps, prefix := rel.Gaps, ""
@@ -175,14 +175,14 @@ func (a *attempt) unchecked(notJudged []NotJudged) []Unchecked {
 			add(rel.Cluster.Name, Unchecked{Release: rel.Title(), File: gaps[0].At.File.Name, Line: gaps[0].At.Line, Reason: prefix + gaps[0].Reason})
 		}
 	}
-	isGap, lines := map[NotJudged]bool{}, &lineFinder{head: a}
-	for _, gap := range a.gaps() {
+	isGap, lines := map[NotJudged]bool{}, &lineFinder{head: pl}
+	for _, gap := range pl.gaps() {
 		isGap[gap] = true
 	}
 	files := map[string]*manifest.File{}
-	for _, f := range a.subjects {
+	for _, f := range pl.subjects {
 		files[f.Name] = f
-		if path.Ext(f.Name) == ".tf" && !a.hasPlan() {
+		if path.Ext(f.Name) == ".tf" && !pl.hasPlan() {
 			if line := lines.firstIn(f, poolResource); line > 0 {
 				add("", Unchecked{File: f.Name, Line: line, Reason: "the file declares node pools or classes; give its plan with --with"})
 			}

@@ -15,7 +15,7 @@ const MaxFileSize = manifest.MaxSize
 
 // Input is what a run reads.
 type Input struct {
-	// Files are judged and migrated.
+	// Files are checked and migrated.
 	Files []File
 	// With holds Nodes, volumes, CRDs and other objects that are only read.
 	With []File

@@ -16,12 +16,12 @@ import (
 // prepareMove keeps the fixing rules from what only a rendering can decide: the
 // values of the charts that berth has, and the files that the chosen clusters share with others.
 // It returns what gives those files back.
-func (a *attempt) prepareMove() (restore func()) {
-	a.in.step("rendering")
-	a.repo.Before.Checked(true)
+func (pl *pipeline) prepareMove() (restore func()) {
+	pl.in.step("rendering")
+	pl.repo.Before.Checked(true)
 	var shared []*manifest.File
-	for _, name := range a.sharedFiles() {
-		if f := a.repo.File(name); f != nil && f.Role == manifest.Subject {
+	for _, name := range pl.sharedFiles() {
+		if f := pl.repo.File(name); f != nil && f.Role == manifest.Subject {
 			f.Role, f.Spared, shared = manifest.Outside, true, append(shared, f)
 		}
 	}
@@ -34,11 +34,11 @@ func (a *attempt) prepareMove() (restore func()) {
 
 // sharedFiles returns the paths of those that are not the chosen clusters' own: what another
 // cluster or another overlay reads, and the defaults of a chart that is given other values.
-func (a *attempt) sharedFiles() (names []string) {
-	if len(a.cfg.OnlyClusters) == 0 {
+func (pl *pipeline) sharedFiles() (names []string) {
+	if len(pl.cfg.OnlyClusters) == 0 {
 		return nil
 	}
-	before, own := a.repo.Before, map[*trace.Kustomization]bool{}
+	before, own := pl.repo.Before, map[*trace.Kustomization]bool{}
 	for rel := range before.AllReleases {
 		switch {
 		case slices.Contains(before.Clusters, rel.Cluster):
@@ -49,10 +49,10 @@ func (a *attempt) sharedFiles() (names []string) {
 				}
 			}
 		case rel.Cluster.Name != "":
-			names = append(names, a.repo.FilesOf(rel)...)
+			names = append(names, pl.repo.FilesOf(rel)...)
 		}
 	}
-	for _, k := range a.repo.Outermost() {
+	for _, k := range pl.repo.Outermost() {
 		if !k.Has(func(k *trace.Kustomization) bool { return own[k] }) {
 			k.Reads(func(name string) bool { names = append(names, name); return false })
 		}
@@ -61,36 +61,36 @@ func (a *attempt) sharedFiles() (names []string) {
 }
 
 // finishMove makes of the move what the fixes of the sources have left, and proves it.
-func (a *attempt) finishMove() {
-	a.run([]rule.Rule{overlay.Proof(a.repo)}) // of the sources as the rules alone have left them
-	a.index = rule.NewIndex(a.files)
-	a.repo.Before.Use(a.index)
-	a.repo.After().Use(a.index)
-	m := a.repo.NewMove()
-	m.IsLimited = len(a.cfg.Only)+len(a.held) > 0
-	for _, r := range moveRules(a.cfg) {
-		if slices.Contains(a.cfg.Disable, r.ID) || a.repo.Disproven {
+func (pl *pipeline) finishMove() {
+	pl.run([]rule.Rule{overlay.Proof(pl.repo)}) // of the sources as the rules alone have left them
+	pl.index = rule.NewIndex(pl.files)
+	pl.repo.Before.Use(pl.index)
+	pl.repo.After().Use(pl.index)
+	m := pl.repo.NewMove()
+	m.IsLimited = len(pl.cfg.Only)+len(pl.held) > 0
+	for _, r := range moveRules(pl.cfg) {
+		if slices.Contains(pl.cfg.Disable, r.ID) || pl.repo.Disproven {
 			continue
 		}
-		a.in.step(r.ID)
+		pl.in.step(r.ID)
 		for _, f := range m.Ask(r) {
-			a.authors.Record(r.ID, f.Fix)
-			a.report(f)
+			pl.authors.Record(r.ID, f.Fix)
+			pl.report(f)
 		}
 	}
 	m.Make()
-	a.render()
-	for _, f := range append(m.Findings(a.cfg.AllowUnproven), a.changedClusters()...) {
-		a.report(f)
+	pl.render()
+	for _, f := range append(m.Findings(pl.cfg.AllowUnproven), pl.changedClusters()...) {
+		pl.report(f)
 	}
 }
 
 // changedClusters names them, and the changed overlays that were not given.
-func (a *attempt) changedClusters() []rule.Finding {
+func (pl *pipeline) changedClusters() []rule.Finding {
 	var clusters, overlays []string
-	for rel := range a.rendering.Releases {
+	for rel := range pl.rendering.Releases {
 		switch name := rel.Cluster.Name; {
-		case !a.rendering.IsChanged(rel):
+		case !pl.rendering.IsChanged(rel):
 		case name != "":
 			clusters = append(clusters, name)
 		case rel.Declared.File.Role != manifest.Subject:
@@ -98,9 +98,9 @@ func (a *attempt) changedClusters() []rule.Finding {
 		}
 	}
 	var findings []rule.Finding
-	if clusters = slices.Compact(clusters); clusters != nil && a.rendering.HasSeveral() {
+	if clusters = slices.Compact(clusters); clusters != nil && pl.rendering.HasSeveral() {
 		f := rule.Finding{Rule: overlay.RuleID, Message: "the move changes " + rule.Counted(len(clusters), "cluster") + ": " + strings.Join(clusters, ", ")}
-		if len(clusters) > 1 && len(a.cfg.OnlyClusters) == 0 {
+		if len(clusters) > 1 && len(pl.cfg.OnlyClusters) == 0 {
 			f.Advice = "to move one at a time, name it with --cluster"
 		}
 		findings = append(findings, f)
@@ -115,15 +115,15 @@ func (a *attempt) changedClusters() []rule.Finding {
 }
 
 // isOverruled reports whether the rendering knows better than what a rule of a move says of the sources.
-func (a *attempt) isOverruled(r rule.Rule, f rule.Finding) bool {
+func (pl *pipeline) isOverruled(r rule.Rule, f rule.Finding) bool {
 	switch {
 	case !slices.Contains(move.IDs, r.ID):
 		return false
 	case f.Object != nil || f.File != nil:
-		return a.rendering == nil && f.Object != nil && f.Object.IsCharted(f.At)
+		return pl.rendering == nil && f.Object != nil && f.Object.IsCharted(f.At)
 	}
 	// It says that a flag is for nothing.
-	return a.rendering != nil && slices.ContainsFunc(a.repo.Before.Clusters, func(c *deploy.Cluster) bool {
+	return pl.rendering != nil && slices.ContainsFunc(pl.repo.Before.Clusters, func(c *deploy.Cluster) bool {
 		return !slices.ContainsFunc(rule.Run(r, c.Index(), true), func(other rule.Finding) bool { return other.Message == f.Message })
 	})
 }

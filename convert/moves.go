@@ -65,13 +65,13 @@ func (c Config) workspaceFields(o *manifest.Object) (fields move.WorkspaceFields
 // StorageClass in file. A class that has none gets a warning, or an error if no
 // other has one; after an error there is no YAML.
 func CSIClasses(file File) (yaml []byte, findings []Finding) {
-	a := &attempt{in: Input{Files: []File{file}}}
-	_ = a.read() // only the clusters of a config can fail
-	twins, refusals := move.CSITwins(rule.NewIndex(a.files), a.subjects[0])
+	pl := &pipeline{in: Input{Files: []File{file}}}
+	_ = pl.read() // only the clusters of a config can fail
+	twins, refusals := move.CSITwins(rule.NewIndex(pl.files), pl.subjects[0])
 	for _, f := range refusals {
-		a.report(f)
+		pl.report(f)
 	}
-	result := a.result(nil)
+	result := pl.result(nil)
 	if result.Summary.Errors > 0 {
 		return nil, result.Findings
 	}

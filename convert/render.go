@@ -28,11 +28,11 @@ type Deployed struct {
 
 // Render returns the objects that Run checks, with no fixes. Of cfg only the clusters count.
 func Render(cfg Config, in Input) (*Rendering, error) {
-	a, err := look(cfg, in, true)
+	pl, err := look(cfg, in, true)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rendering{Gaps: sortedPlaces(a.gaps()), Findings: inOrder(a.exported(), nil)}
+	r := &Rendering{Gaps: sortedPlaces(pl.gaps()), Findings: inOrder(pl.exported(), nil)}
 	var objects []*manifest.Object
 	add := func(cluster, release string, o *manifest.Object) {
 		isSecret := func(o *manifest.Object) bool { return o.Kind == manifest.Kind{Name: "Secret"} || o.Encrypted() }
@@ -41,14 +41,14 @@ func Render(cfg Config, in Input) (*Rendering, error) {
 			r.Objects, objects = append(r.Objects, Deployed{Cluster: cluster, Release: release, Object: refTo(o)}), append(objects, o)
 		}
 	}
-	for _, c := range a.checked {
+	for _, c := range pl.checked {
 		for _, rel := range c.Releases {
 			for _, o := range rel.Objects {
 				add(c.Name, rel.Name, o)
 			}
 		}
 	}
-	for _, f := range a.subjects {
+	for _, f := range pl.subjects {
 		if !f.Listed && !f.Patch {
 			for _, o := range f.Objects() {
 				add("", f.Name, o)
@@ -68,14 +68,14 @@ func Render(cfg Config, in Input) (*Rendering, error) {
 }
 
 // look reads and renders the input as it stands.
-func look(cfg Config, in Input, whole bool) (*attempt, error) {
-	a := &attempt{cfg: Config{Check: true, Path: cfg.Path, Clusters: cfg.Clusters, OnlyClusters: cfg.OnlyClusters}, in: in, whole: whole}
-	if err := a.cfg.Validate(); err != nil {
+func look(cfg Config, in Input, whole bool) (*pipeline, error) {
+	pl := &pipeline{cfg: Config{Check: true, Path: cfg.Path, Clusters: cfg.Clusters, OnlyClusters: cfg.OnlyClusters}, in: in, whole: whole}
+	if err := pl.cfg.Validate(); err != nil {
 		return nil, err
 	}
-	if err := a.read(); err != nil {
+	if err := pl.read(); err != nil {
 		return nil, err
 	}
-	a.render()
-	return a, nil
+	pl.render()
+	return pl, nil
 }

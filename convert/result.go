@@ -84,14 +84,14 @@ type Summary struct {
 	Errors   int `json:"errors"`
 	// Overlays counts the kustomizations whose builds were proven.
 	Overlays int `json:"overlays"`
-	// Judged counts the pod templates that were judged: without Config.Check, only
+	// Judged counts the pod templates that were checked: without Config.Check, only
 	// the changed ones. Nodes and Pools count what they were held against.
 	Judged int `json:"judged"`
 	Nodes  int `json:"nodes"`
 	Pools  int `json:"pools"`
 	// Selectors counts those that were checked by their shape alone, which are not among Judged.
 	Selectors int `json:"selectors"`
-	// NotJudged counts the places with placement that could not be judged.
+	// NotJudged counts the places with placement that could not be checked.
 	NotJudged int `json:"notJudged"`
 	// Clusters counts the known ones that were checked. Releases counts the builds, folders and
 	// charts in them or applied by hand, and ReleasesNotRendered those that were not rendered whole.
@@ -138,12 +138,12 @@ func export(f rule.Finding) Finding {
 	return out
 }
 
-// result presents a finished attempt. The errors of earlier attempts stay:
+// result presents a finished run. The errors of earlier runs stay:
 // a fix that was held back because of one no longer causes it.
-func (a *attempt) result(earlier []Finding) *Result {
-	r := &Result{Findings: append(a.exported(), earlier...), Summary: Summary{Overlays: a.repo.Proven}, AbsentExports: a.absentExports}
+func (pl *pipeline) result(earlier []Finding) *Result {
+	r := &Result{Findings: append(pl.exported(), earlier...), Summary: Summary{Overlays: pl.repo.Proven}, AbsentExports: pl.absentExports}
 	order := map[string]int{}
-	for i, f := range a.files {
+	for i, f := range pl.files {
 		if _, ok := order[f.Name]; !ok {
 			order[f.Name] = i + 1
 		}
@@ -152,12 +152,12 @@ func (a *attempt) result(earlier []Finding) *Result {
 	for _, f := range r.Findings {
 		r.Summary.count(f)
 	}
-	if a.cover(r); a.base != nil {
-		r.Moves, r.Unchecked = a.moves, a.unchecked(r.NotJudged)
+	if pl.cover(r); pl.base != nil {
+		r.Moves, r.Unchecked = pl.moves, pl.unchecked(r.NotJudged)
 	}
 
-	write := r.Summary.Errors == 0 || a.cfg.KeepGoing && !a.repo.Disproven && !a.lacksExport
-	for _, f := range a.subjects {
+	write := r.Summary.Errors == 0 || pl.cfg.KeepGoing && !pl.repo.Disproven && !pl.lacksExport
+	for _, f := range pl.subjects {
 		out := Output{Name: f.Name, Data: f.Data}
 		if write && f.Changed() {
 			out.Data, out.Changed = f.Bytes(), true
@@ -201,11 +201,11 @@ func inOrder(findings []Finding, files map[string]int) []Finding {
 	})
 }
 
-func (a *attempt) exported() []Finding {
-	out := make([]Finding, len(a.findings))
+func (pl *pipeline) exported() []Finding {
+	out := make([]Finding, len(pl.findings))
 	manifest.Parallel(len(out), func(i int) {
-		out[i] = export(a.findings[i])
-		out[i].InMoves = a.isInMoves(a.findings[i])
+		out[i] = export(pl.findings[i])
+		out[i].InMoves = pl.isInMoves(pl.findings[i])
 	})
 	return out
 }

@@ -23,43 +23,43 @@ const syntaxRule = rule.Syntax
 // Run applies the rules to in, in order. Bad input is a finding; an error
 // means that cfg is not valid.
 func Run(cfg Config, in Input) (*Result, error) {
-	a, earlier, err := settle(cfg, in)
+	pl, earlier, err := runKeepingGoing(cfg, in)
 	if err != nil {
 		return nil, err
 	}
-	if a.base != nil {
-		a.findMoves()
+	if pl.base != nil {
+		pl.findMoves()
 	}
-	return a.result(earlier), nil
+	return pl.result(earlier), nil
 }
 
-// settle runs the rules. With KeepGoing it starts over, holding back the fixes
+// runKeepingGoing runs the rules. With KeepGoing it starts over, holding back the fixes
 // of each object that had an error, until no other object gets one.
-func settle(cfg Config, in Input) (a *attempt, earlier []Finding, err error) {
+func runKeepingGoing(cfg Config, in Input) (pl *pipeline, earlier []Finding, err error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, nil, err
 	}
 	held := map[objectID]bool{}
 	for {
-		a = &attempt{cfg: cfg, in: in, held: held}
-		if err := a.read(); err != nil {
+		pl = &pipeline{cfg: cfg, in: in, held: held}
+		if err := pl.read(); err != nil {
 			return nil, nil, err
 		}
-		if cfg.Check && a.hasPlan() {
-			if err := a.readBase(Base{cfg, in}); err != nil {
+		if cfg.Check && pl.hasPlan() {
+			if err := pl.readBase(Base{cfg, in}); err != nil {
 				return nil, nil, err
 			}
 		}
-		a.runRules()
-		if !cfg.KeepGoing || !a.holdBack() {
-			return a, earlier, nil
+		pl.runRules()
+		if !cfg.KeepGoing || !pl.holdBack() {
+			return pl, earlier, nil
 		}
-		earlier = append(earlier, slices.DeleteFunc(a.exported(), func(f Finding) bool { return f.Severity != Error })...)
+		earlier = append(earlier, slices.DeleteFunc(pl.exported(), func(f Finding) bool { return f.Severity != Error })...)
 	}
 }
 
-// An attempt is one run of the rules over freshly read input.
-type attempt struct {
+// A pipeline is one run of the rules over freshly read input.
+type pipeline struct {
 	cfg      Config
 	in       Input
 	subjects []*manifest.File
@@ -86,7 +86,7 @@ type attempt struct {
 	plans map[*manifest.File]*terraform.Plan
 
 	// base is the run that this one is compared with, whose head is this one. They render equal recipes once.
-	base, head *attempt
+	base, head *pipeline
 	shared     *render.Shared
 	moves      []Move
 	// strandedByMove has the objects that a move leaves with no node.
@@ -104,62 +104,62 @@ type attempt struct {
 	frozen func(*manifest.Object) bool
 }
 
-// An objectID names an object in every attempt.
+// An objectID names an object in every run.
 type objectID struct {
 	file     string
 	position int
 }
 
-func (a *attempt) read() error {
-	a.in.step("reading")
-	a.files = a.in.files()
-	a.subjects = slices.Clip(a.files[:len(a.in.Files)])
-	clusters, exports, err := a.readClusters(a.files)
+func (pl *pipeline) read() error {
+	pl.in.step("reading")
+	pl.files = pl.in.files()
+	pl.subjects = slices.Clip(pl.files[:len(pl.in.Files)])
+	clusters, exports, err := pl.readClusters(pl.files)
 	if err != nil {
 		return err
 	}
-	a.files = append(a.files, exports...)
-	manifest.Read(a.files...)
-	a.context = slices.DeleteFunc(slices.Clone(a.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
-	if a.readTerraform(); a.shared == nil && a.cfg.Check && a.hasPlan() {
-		a.shared = &render.Shared{}
+	pl.files = append(pl.files, exports...)
+	manifest.Read(pl.files...)
+	pl.context = slices.DeleteFunc(slices.Clone(pl.files), func(f *manifest.File) bool { return f.Role != manifest.Context })
+	if pl.readTerraform(); pl.shared == nil && pl.cfg.Check && pl.hasPlan() {
+		pl.shared = &render.Shared{}
 	}
-	validate.CompileAhead(a.subjects)
-	options := deploy.Options{Disk: a.in.Disk, Roots: a.in.Roots, Declared: clusters, Only: a.cfg.OnlyClusters, Whole: a.whole, Shared: a.shared, IsBase: a.head != nil, Helm: a.in.Helm}
-	options.OnlyLooks = a.cfg.Check
+	validate.CompileAhead(pl.subjects)
+	options := deploy.Options{Disk: pl.in.Disk, Roots: pl.in.Roots, Declared: clusters, Only: pl.cfg.OnlyClusters, Whole: pl.whole, Shared: pl.shared, IsBase: pl.head != nil, Helm: pl.in.Helm}
+	options.OnlyLooks = pl.cfg.Check
 	if clusters != nil {
-		options.Roots = append(slices.Clip(options.Roots), path.Dir(a.cfg.Path))
+		options.Roots = append(slices.Clip(options.Roots), path.Dir(pl.cfg.Path))
 	}
-	repo, err := deploy.Read(a.files, options)
+	repo, err := deploy.Read(pl.files, options)
 	if err != nil {
 		return err
 	}
-	a.repo = overlay.New(repo, a.overlayRules())
-	if a.cfg.isMove() {
+	pl.repo = overlay.New(repo, pl.overlayRules())
+	if pl.cfg.isMove() {
 		repo.Before.MarkSources()
 	}
-	a.limitToClusters()
-	a.reportDamage()
-	a.files = slices.Concat(a.files, a.repo.Outside())
-	a.ids = map[*manifest.Object]objectID{}
-	for _, f := range a.files {
+	pl.limitToClusters()
+	pl.reportDamage()
+	pl.files = slices.Concat(pl.files, pl.repo.Outside())
+	pl.ids = map[*manifest.Object]objectID{}
+	for _, f := range pl.files {
 		for i, o := range manifest.WithWrapped(f.Outline()) {
-			if a.cfg.KeepGoing {
-				a.ids[o] = objectID{f.Name, i}
+			if pl.cfg.KeepGoing {
+				pl.ids[o] = objectID{f.Name, i}
 			}
 			if o.Mentions(rule.IgnoreAnnotation) {
 				o.Load()
-				a.checkIgnores(o)
+				pl.checkIgnores(o)
 			}
 		}
 	}
 	return nil
 }
 
-func (a *attempt) checkIgnores(o *manifest.Object) {
+func (pl *pipeline) checkIgnores(o *manifest.Object) {
 	for _, id := range rule.Ignored(o) {
 		if err := oneOf(rule.IgnoreAnnotation, id, ruleIDs()...); err != nil && o.File.Role == manifest.Subject {
-			a.report(rule.Finding{
+			pl.report(rule.Finding{
 				Rule: syntaxRule, Severity: rule.Warning, Object: o, At: manifest.Path{"metadata", "annotations", rule.IgnoreAnnotation},
 				Message: err.Error(), Advice: "`berth rules` lists the ids",
 			})
@@ -168,70 +168,70 @@ func (a *attempt) checkIgnores(o *manifest.Object) {
 }
 
 // report records f, unless other rules have reported its causes.
-func (a *attempt) report(f rule.Finding) {
-	if f = a.allowStranded(f.Placed()); a.reported.Add(f) {
-		a.findings = append(a.findings, f)
+func (pl *pipeline) report(f rule.Finding) {
+	if f = pl.allowStranded(f.Placed()); pl.reported.Add(f) {
+		pl.findings = append(pl.findings, f)
 	}
 }
 
-func (a *attempt) runRules() {
-	a.fixAndRender()
-	a.check()
+func (pl *pipeline) runRules() {
+	pl.fixAndRender()
+	pl.check()
 }
 
-func (a *attempt) fixAndRender() {
+func (pl *pipeline) fixAndRender() {
 	giveBack := func() {}
-	if a.cfg.isMove() {
-		giveBack = a.prepareMove()
+	if pl.cfg.isMove() {
+		giveBack = pl.prepareMove()
 	}
-	restore := a.hideUntracked()
-	a.run(fixingRules(a.cfg))
-	for _, f := range a.findings {
+	restore := pl.hideUntracked()
+	pl.run(fixingRules(pl.cfg))
+	for _, f := range pl.findings {
 		if f.Severity == rule.Error && f.Object != nil {
-			a.repo.Fail(f.Object)
+			pl.repo.Fail(f.Object)
 		}
 	}
-	a.in.step("patches")
-	for _, f := range a.repo.Rewrite() {
-		a.report(f)
+	pl.in.step("patches")
+	for _, f := range pl.repo.Rewrite() {
+		pl.report(f)
 	}
 	restore()
-	if giveBack(); a.cfg.isMove() {
-		a.finishMove()
+	if giveBack(); pl.cfg.isMove() {
+		pl.finishMove()
 	} else {
-		a.render()
+		pl.render()
 	}
 }
 
-func (a *attempt) check() {
-	if a.cfg.Check && len(a.checked) > 0 {
-		a.checkRendered()
+func (pl *pipeline) check() {
+	if pl.cfg.Check && len(pl.checked) > 0 {
+		pl.checkRendered()
 	}
-	isDone := func(r rule.Rule) bool { return r.ID == overlay.RuleID && a.cfg.isMove() }
-	a.run(slices.DeleteFunc(checkingRules(a.cfg, a.repo, a.charts), isDone))
+	isDone := func(r rule.Rule) bool { return r.ID == overlay.RuleID && pl.cfg.isMove() }
+	pl.run(slices.DeleteFunc(checkingRules(pl.cfg, pl.repo, pl.charts), isDone))
 }
 
-func (a *attempt) run(rules []rule.Rule) {
+func (pl *pipeline) run(rules []rule.Rule) {
 	for _, r := range rules {
-		if slices.Contains(a.cfg.Disable, r.ID) {
+		if slices.Contains(pl.cfg.Disable, r.ID) {
 			continue
 		}
-		a.in.step(r.ID)
-		if a.index == nil {
-			a.index = rule.NewIndex(a.files)
+		pl.in.step(r.ID)
+		if pl.index == nil {
+			pl.index = rule.NewIndex(pl.files)
 		}
 		r.CountsCoverage = true
 		var findings []rule.Finding
 		if r.Deployed {
-			findings = a.checkDeployed(r)
+			findings = pl.checkDeployed(r)
 		} else {
-			findings = rule.Run(r, a.index, a.cfg.Check)
+			findings = rule.Run(r, pl.index, pl.cfg.Check)
 		}
-		if a.cfg.isMove() && a.repo != nil && !r.Deployed {
-			findings = slices.DeleteFunc(findings, func(f rule.Finding) bool { return a.isOverruled(r, f) })
+		if pl.cfg.isMove() && pl.repo != nil && !r.Deployed {
+			findings = slices.DeleteFunc(findings, func(f rule.Finding) bool { return pl.isOverruled(r, f) })
 		}
-		if a.apply(r.ID, findings) {
-			a.index = nil
+		if pl.apply(r.ID, findings) {
+			pl.index = nil
 		}
 	}
 }
@@ -242,7 +242,7 @@ var someFix = make([]manifest.Edit, 1)
 
 // apply records one rule's findings and makes their fixes. It reports whether
 // there were any.
-func (a *attempt) apply(id string, findings []rule.Finding) bool {
+func (pl *pipeline) apply(id string, findings []rule.Finding) bool {
 	fixes, told := 0, 0
 	for i := range findings {
 		if fixes += len(findings[i].Fix); findings[i].Coverage == nil {
@@ -250,13 +250,13 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 		}
 	}
 	edits := make([]manifest.Edit, 0, fixes)
-	a.findings = slices.Grow(a.findings, told)
+	pl.findings = slices.Grow(pl.findings, told)
 	for _, f := range findings {
 		if f.Coverage != nil {
-			a.coverage.add(f)
+			pl.coverage.add(f)
 			continue
 		}
-		if slices.Contains(a.cfg.Disable, f.Rule) || a.isHeld(f) {
+		if slices.Contains(pl.cfg.Disable, f.Rule) || pl.isHeld(f) {
 			continue
 		}
 		if i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return e.Object.File.Role != manifest.Subject }); i >= 0 {
@@ -264,20 +264,20 @@ func (a *attempt) apply(id string, findings []rule.Finding) bool {
 			f.Severity, f.Fix = rule.Error, nil
 		}
 		edits = append(edits, f.Fix...)
-		a.authors.Record(id, f.Fix)
-		if len(f.Fix) > 0 && a.frozen == nil {
+		pl.authors.Record(id, f.Fix)
+		if len(f.Fix) > 0 && pl.frozen == nil {
 			f.Fix = someFix
 		}
-		a.report(f)
+		pl.report(f)
 	}
 	for _, e := range manifest.Apply(edits) {
-		a.report(rule.Finding{Rule: id, Severity: rule.Error, Object: e.Object, At: e.At, Message: e.Message, Advice: e.Advice})
+		pl.report(rule.Finding{Rule: id, Severity: rule.Error, Object: e.Object, At: e.At, Message: e.Message, Advice: e.Advice})
 	}
 	return len(edits) > 0
 }
 
 // id gives a copy the id of its source, whose fix made it.
-func (a *attempt) id(o *manifest.Object) objectID {
+func (pl *pipeline) id(o *manifest.Object) objectID {
 	for o.Source != nil {
 		o = o.Source
 	}
@@ -287,34 +287,34 @@ func (a *attempt) id(o *manifest.Object) objectID {
 	if len(o.File.Builds) > 0 { // a wrapper's patches are migrated for all that it holds, or not at all
 		o = o.Outermost()
 	}
-	return a.ids[o]
+	return pl.ids[o]
 }
 
 // holdBack notes the objects with an error, and reports whether there is a new
-// one among them, so that the attempt must be made again.
-func (a *attempt) holdBack() (again bool) {
-	failed := slices.Concat(a.repo.Suspects, a.underUnreadable())
-	for _, f := range a.findings {
+// one among them, so that the run must be made again.
+func (pl *pipeline) holdBack() (again bool) {
+	failed := slices.Concat(pl.repo.Suspects, pl.underUnreadable())
+	for _, f := range pl.findings {
 		if f.Severity == rule.Error && f.Object != nil {
 			failed = append(failed, f.Object)
 		}
 	}
 	for _, o := range failed {
-		if !a.holds(o) {
-			a.held[a.id(o)], again = true, true
+		if !pl.holds(o) {
+			pl.held[pl.id(o)], again = true, true
 		}
 	}
 	return again
 }
 
-func (a *attempt) isHeld(f rule.Finding) bool {
-	return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return a.holds(e.Object) })
+func (pl *pipeline) isHeld(f rule.Finding) bool {
+	return slices.ContainsFunc(f.Fix, func(e manifest.Edit) bool { return pl.holds(e.Object) })
 }
 
 // holds reports whether the fixes that edit o are held back.
-func (a *attempt) holds(o *manifest.Object) bool {
-	if a.frozen != nil {
-		return a.frozen(o)
+func (pl *pipeline) holds(o *manifest.Object) bool {
+	if pl.frozen != nil {
+		return pl.frozen(o)
 	}
-	return len(a.held) > 0 && a.held[a.id(o)]
+	return len(pl.held) > 0 && pl.held[pl.id(o)]
 }

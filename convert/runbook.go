@@ -39,14 +39,14 @@ func Runbook(cfg Config, in Input) (*Upgrade, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	a := &attempt{cfg: cfg, in: in, authors: &compare.Authors{}}
-	a.cfg.AllowStranded = true
-	if err := a.read(); err != nil {
+	pl := &pipeline{cfg: cfg, in: in, authors: &compare.Authors{}}
+	pl.cfg.AllowStranded = true
+	if err := pl.read(); err != nil {
 		return nil, err
 	}
-	a.runRules()
+	pl.runRules()
 	changes := compare.Migration{
-		Rendering: a.rendering, Files: a.files, Index: a.index, Readers: readers, Authors: a.authors, ZoneKey: cfg.ZoneKey, Disabled: cfg.Disable,
+		Rendering: pl.rendering, Files: pl.files, Index: pl.index, Readers: readers, Authors: pl.authors, ZoneKey: cfg.ZoneKey, Disabled: cfg.Disable,
 	}.Changes()
 	stranded := map[string]bool{}
 	for _, c := range changes {
@@ -54,12 +54,12 @@ func Runbook(cfg Config, in Input) (*Upgrade, error) {
 			stranded[v.Namespace+"/"+v.Claim] = true
 		}
 	}
-	if !cfg.AllowStranded && slices.ContainsFunc(a.allowed, func(claim string) bool { return !stranded[claim] }) {
+	if !cfg.AllowStranded && slices.ContainsFunc(pl.allowed, func(claim string) bool { return !stranded[claim] }) {
 		result, err := Run(cfg, in) // no step would cure the error
 		return &Upgrade{Result: result}, err
 	}
-	edited := slices.DeleteFunc(slices.Clone(a.subjects), func(f *manifest.File) bool { return !f.Changed() })
-	return &Upgrade{a.result(nil), len(stranded) > 0, changes, edited}, nil
+	edited := slices.DeleteFunc(slices.Clone(pl.subjects), func(f *manifest.File) bool { return !f.Changed() })
+	return &Upgrade{pl.result(nil), len(stranded) > 0, changes, edited}, nil
 }
 
 // Markdown words the upgrade as a plan. After an error finding there is none, and it returns "".
@@ -91,9 +91,9 @@ func RunbookStep(name string, files []File) ([]byte, error) {
 }
 
 // allowStranded makes a warning of an error that moving a volume's data would cure.
-func (a *attempt) allowStranded(f rule.Finding) rule.Finding {
-	if a.cfg.AllowStranded && f.Severity == rule.Error && f.Stranded != nil {
-		f.Severity, a.allowed = rule.Warning, append(a.allowed, f.Stranded...)
+func (pl *pipeline) allowStranded(f rule.Finding) rule.Finding {
+	if pl.cfg.AllowStranded && f.Severity == rule.Error && f.Stranded != nil {
+		f.Severity, pl.allowed = rule.Warning, append(pl.allowed, f.Stranded...)
 		if slices.ContainsFunc(f.Causes, func(c rule.Cause) bool { return c.Fault == move.StrandedData }) {
 			return f
 		}

@@ -18,24 +18,24 @@ func wholeValue(f *manifest.File) *manifest.Node {
 
 // readTerraform gives each plan or state among the exports the objects that it
 // describes in place of its own content, so that no rule sees the rest.
-func (a *attempt) readTerraform() {
-	a.plans = map[*manifest.File]*terraform.Plan{}
-	for _, f := range a.context {
+func (pl *pipeline) readTerraform() {
+	pl.plans = map[*manifest.File]*terraform.Plan{}
+	for _, f := range pl.context {
 		if plan := terraform.Read(wholeValue(f)); plan != nil {
-			a.plans[f] = plan
+			pl.plans[f] = plan
 		}
 	}
 	// A plan outranks a state, so it comes last.
 	for _, isState := range []bool{true, false} {
-		for _, f := range a.context {
-			if plan := a.plans[f]; plan != nil && plan.IsState == isState {
-				a.usePlan(f, plan)
+		for _, f := range pl.context {
+			if plan := pl.plans[f]; plan != nil && plan.IsState == isState {
+				pl.usePlan(f, plan)
 			}
 		}
 	}
 }
 
-func (a *attempt) usePlan(f *manifest.File, plan *terraform.Plan) {
+func (pl *pipeline) usePlan(f *manifest.File, plan *terraform.Plan) {
 	before, after := plan.Before(), plan.After()
 	// An export of what Terraform manages is out of date, also if the plan deletes it.
 	isManaged := func(o *manifest.Object) bool {
@@ -47,13 +47,13 @@ func (a *attempt) usePlan(f *manifest.File, plan *terraform.Plan) {
 			return n.Get("metadata", "name").Text() == o.Name && n.Get("metadata", "namespace").Text() == o.Namespace
 		})
 	}
-	for _, other := range a.context {
+	for _, other := range pl.context {
 		if f.Clusters == nil || slices.Equal(f.Clusters, other.Clusters) {
 			other.Retain(func(o *manifest.Object) bool { return other != f && !isManaged(o) })
 		}
 	}
 	objects := after
-	if a.head != nil {
+	if pl.head != nil {
 		objects = before
 	}
 	for _, n := range objects {
@@ -62,16 +62,16 @@ func (a *attempt) usePlan(f *manifest.File, plan *terraform.Plan) {
 }
 
 // hasPlan reports whether the exports say what an apply will change.
-func (a *attempt) hasPlan() bool {
-	return slices.ContainsFunc(a.context, func(f *manifest.File) bool { return a.plans[f] != nil && !a.plans[f].IsState })
+func (pl *pipeline) hasPlan() bool {
+	return slices.ContainsFunc(pl.context, func(f *manifest.File) bool { return pl.plans[f] != nil && !pl.plans[f].IsState })
 }
 
 // damageInTerraform quotes nothing of the file.
-func (a *attempt) damageInTerraform(f *manifest.File) (findings []rule.Finding, isTerraform bool) {
+func (pl *pipeline) damageInTerraform(f *manifest.File) (findings []rule.Finding, isTerraform bool) {
 	report := func(severity rule.Severity, message, advice string) ([]rule.Finding, bool) {
 		return []rule.Finding{{Severity: severity, Line: 1, Message: message, Advice: advice}}, true
 	}
-	switch plan := a.plans[f]; {
+	switch plan := pl.plans[f]; {
 	case plan != nil && plan.Failed:
 		return report(rule.Error, "this plan has failed, so it may lack changes", "mend what `terraform plan` reports, and plan again")
 	case plan != nil && !f.Found && len(plan.Before())+len(plan.After()) == 0:

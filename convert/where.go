@@ -48,20 +48,20 @@ func Where(cfg Config, in Input, key, value string) (*Dependents, error) {
 	if err := generators.ValidateTerm(workload.AllOf(workload.In(key, value))); err != nil {
 		return nil, fmt.Errorf("%s=%s is no label: %w", key, value, cmp.Or(errors.Unwrap(err), err))
 	}
-	a, err := look(cfg, in, false)
+	pl, err := look(cfg, in, false)
 	if err != nil {
 		return nil, err
 	}
-	subjects, clusters := a.workloads()
+	subjects, clusters := pl.workloads()
 	found := make([]Dependents, len(subjects))
 	manifest.Parallel(len(subjects), func(i int) {
-		s := labelSearch{a, clusters[subjects[i].Scheduler], subjects[i], key, value, &found[i]}
+		s := labelSearch{pl, clusters[subjects[i].Scheduler], subjects[i], key, value, &found[i]}
 		for _, fits := range subjects[i].Sets() {
 			s.addPods(fits)
 		}
 		s.addMentions()
 	})
-	d := &Dependents{NotJudged: a.notJudged()}
+	d := &Dependents{NotJudged: pl.notJudged()}
 	for _, own := range found {
 		d.Only, d.Also, d.Volumes = append(d.Only, own.Only...), append(d.Also, own.Also...), append(d.Volumes, own.Volumes...)
 		d.NotJudged, d.Checked = append(d.NotJudged, own.NotJudged...), d.Checked+own.Checked
@@ -69,7 +69,7 @@ func Where(cfg Config, in Input, key, value string) (*Dependents, error) {
 	var values []string
 	hasNodes, hasLabel := false, false
 	for _, site := range compare.Sites(subjects) {
-		labelSearch{a, clusters[site.Scheduler], site.Subject, key, value, d}.addVolumes(site)
+		labelSearch{pl, clusters[site.Scheduler], site.Subject, key, value, d}.addVolumes(site)
 		if c := site.Candidates; c != nil {
 			own, _ := c.Values(c.All, key)
 			values, hasNodes, hasLabel = append(values, own...), hasNodes || len(c.Nodes) > 0, hasLabel || slices.Contains(own, value)
@@ -80,10 +80,10 @@ func Where(cfg Config, in Input, key, value string) (*Dependents, error) {
 		if values != nil {
 			advice = "they have " + rule.List(slices.Compact(slices.Sorted(slices.Values(values))))
 		}
-		a.report(rule.Finding{Rule: "placement", Severity: rule.Warning, Message: fmt.Sprintf("no Node or pool has %s=%s", key, value), Advice: advice})
+		pl.report(rule.Finding{Rule: "placement", Severity: rule.Warning, Message: fmt.Sprintf("no Node or pool has %s=%s", key, value), Advice: advice})
 	}
 	d.Only, d.Also, d.Volumes = sortedDependents(d.Only), sortedDependents(d.Also), sortedDependents(d.Volumes)
-	d.NotJudged, d.Findings = sortedPlaces(d.NotJudged), inOrder(a.exported(), nil)
+	d.NotJudged, d.Findings = sortedPlaces(d.NotJudged), inOrder(pl.exported(), nil)
 	return d, nil
 }
 
@@ -96,7 +96,7 @@ func sortedDependents(list []Dependent) []Dependent {
 
 // A labelSearch adds what one subject has to do with a label.
 type labelSearch struct {
-	*attempt
+	*pipeline
 	cluster    *deploy.Cluster
 	subject    compare.Subject
 	key, value string

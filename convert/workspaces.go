@@ -21,13 +21,13 @@ func (c Config) storageOptions() workspacestorage.Options {
 func Workspaces(file File) (w generators.Workspaces, findings []Finding) {
 	const id = "namespace-annotations"
 	others := slices.DeleteFunc(ruleIDs(), func(id string) bool { return id == "che-properties" })
-	a, _, _ := settle(Config{Disable: others}, Input{Files: []File{file}}) // this config is valid
-	a.cfg.Disable = nil                                                    // or the findings below would be dropped
-	a.findings = slices.DeleteFunc(a.findings, func(f rule.Finding) bool { return f.Severity != rule.Error })
-	if len(a.findings) > 0 {
-		return w, a.exported()
+	pl, _, _ := runKeepingGoing(Config{Disable: others}, Input{Files: []File{file}}) // this config is valid
+	pl.cfg.Disable = nil                                                             // or the findings below would be dropped
+	pl.findings = slices.DeleteFunc(pl.findings, func(f rule.Finding) bool { return f.Severity != rule.Error })
+	if len(pl.findings) > 0 {
+		return w, pl.exported()
 	}
-	a.apply(id, rule.Run(rule.Rule{ID: id, Run: func(p *rule.Pass) {
+	pl.apply(id, rule.Run(rule.Rule{ID: id, Run: func(p *rule.Pass) {
 		var clusters []che.Cluster
 		for _, o := range p.All(che.ClusterKinds...) {
 			if c, ok := che.AsCluster(o); ok {
@@ -39,10 +39,10 @@ func Workspaces(file File) (w generators.Workspaces, findings []Finding) {
 			return
 		}
 		p.Report(rule.Finding{
-			Severity: rule.Error, File: a.subjects[0], Line: 1,
+			Severity: rule.Error, File: pl.subjects[0], Line: 1,
 			Message: fmt.Sprintf("the file has %d readable CheClusters, but the settings must come from exactly one", len(clusters)),
 			Advice:  "give a plain manifest, not a template or an encrypted file; `kubectl get checluster NAME -o yaml` exports one",
 		})
-	}}, rule.NewIndex(a.files), false))
-	return w, a.exported()
+	}}, rule.NewIndex(pl.files), false))
+	return w, pl.exported()
 }

@@ -110,7 +110,7 @@ func (w Workspaces) UserNamespace(user string) (ns *corev1.Namespace, asChe bool
 	return ns, asChe, nil
 }
 
-// isNamespaceName judges what is around the placeholders in name.
+// isNamespaceName checks what is around the placeholders in name.
 func isNamespaceName(name string) bool {
 	return len(validation.IsDNS1123Label(placeholderPattern.ReplaceAllString(name, "x"))) == 0
 }

@@ -11,7 +11,7 @@ import (
 const nodeNameField = "metadata.name"
 
 // ValidateTerm returns the first reason for which the API server would refuse
-// term in a pod. Keys and values that hold a ${PLACEHOLDER} are not judged.
+// term in a pod. Keys and values that hold a ${PLACEHOLDER} are not checked.
 //
 // The server accepts an empty term, and Gt or Lt with a word; neither matches
 // any node, which Satisfiable tells.

@@ -14,7 +14,7 @@ func TestTheConfigIsFoundFromAnyFolderOfTheRepository(t *testing.T) {
 	for _, command := range []string{"check", "check .", "check ../../apps", "explain sts/db", "check --cluster west"} {
 		berth("", words(command)...).expect(t, 1, filepath.FromSlash("../../apps/shop/db.yaml:"), "no node can take pod db-0")
 	}
-	berth("", "check", "--cluster", "east").expect(t, exitDone, "judged 1 pod template against 2 Nodes")
+	berth("", "check", "--cluster", "east").expect(t, exitDone, "checked 1 pod template against 2 Nodes")
 }
 
 func TestAPlanTakesEachClusterWithItsOwnVolumes(t *testing.T) {

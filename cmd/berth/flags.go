@@ -68,7 +68,7 @@ func settings(c *convert.Config) []setting {
 		{"keep-going", &c.KeepGoing, findingFlags, "after an error, still make the fixes that involve no object with an error"},
 		{"allow-stranded", &c.AllowStranded, findingFlags, "only warn of pods that cannot reach a volume which they already have"},
 		{"strict", &c.Strict, findingFlags, "fail on a warning too"},
-		{"verbose", &c.Verbose, findingFlags, "list the places with placement that were not judged, and why"},
+		{"verbose", &c.Verbose, findingFlags, "list the places with placement that were not checked, and why"},
 	}
 }
 

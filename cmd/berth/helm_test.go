@@ -164,10 +164,10 @@ func TestHelmCountsWhatItCannotRender(t *testing.T) {
 		"helmfile.yaml.gotmpl": "releases:\n- name: queue\n  chart: {{ env \"CHART\" }}\n  set:\n  - name: no.release\n",
 	}).enter(t)
 	out := berth("", "check", "--verbose", "--with", "nodes.yaml", ".").expect(t, exitDone,
-		"charts/web/Chart.yaml:5: not judged: release shop: the dependency db 2.x of https://charts.example is not at hand",
-		"charts/web/templates/key.yaml:1: not judged: release shop: the template web/templates/key.yaml fails at .Values.private.key",
+		"charts/web/Chart.yaml:5: not checked: release shop: the dependency db 2.x of https://charts.example is not at hand",
+		"charts/web/templates/key.yaml:1: not checked: release shop: the template web/templates/key.yaml fails at .Values.private.key",
 		"Application mail runs a plugin", "release queue: only helmfile", "no node meets the placement in spec.values.db", " 1 warning,",
-		"judged 1 pod template and 1 selector by shape", "3 of 3 releases not rendered whole", "run: berth charts --pull --with nodes.yaml .")
+		"checked 1 pod template and 1 selector by shape", "3 of 3 releases not rendered whole", "run: berth charts --pull --with nodes.yaml .")
 	if strings.Contains(out.stdout+out.stderr+berth("", "check", "--format", "json", ".").stdout+berth("", "charts", ".").stdout, "hunter2") {
 		t.Error("the password of a repository is shown")
 	}

@@ -46,7 +46,7 @@ func where(c *cli.Context) error {
 		err = report.JSON(c.App.Writer, d)
 	default:
 		err = errors.Join(report.Dependents(c.App.Writer, d, key+"="+value, useColour(c.App.Writer)), report.Text(c.App.ErrWriter, d.Findings, useColour(c.App.ErrWriter)))
-		fmt.Fprintf(c.App.ErrWriter, "berth: of %s, %d can run only there and %d also there; %s, %s not judged\n", report.Count(d.Checked, "pod template", "pod templates"),
+		fmt.Fprintf(c.App.ErrWriter, "berth: of %s, %d can run only there and %d also there; %s, %s not checked\n", report.Count(d.Checked, "pod template", "pod templates"),
 			len(d.Only), len(d.Also), report.Count(len(d.Volumes), "volume", "volumes"), report.Count(len(d.NotJudged), "place", "places"))
 	}
 	if err == nil && slices.ContainsFunc(d.Findings, func(f convert.Finding) bool { return f.Severity == convert.Error }) {

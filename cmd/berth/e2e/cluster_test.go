@@ -57,9 +57,9 @@ func (c *cluster) schedule(extender string) *cluster {
 	c.t.Cleanup(c.start("kube-controller-manager", append(common, "--controllers="+strings.Join(controllers, ","),
 		"--flex-volume-plugin-dir="+c.path("flex"), "--pvclaimbinder-sync-period=2s", "--kube-api-qps=100", "--kube-api-burst=200")...))
 
-	// Neither serves a health check, but it takes both to turn a Job into a judged pod.
+	// Neither serves a health check, but it takes both to turn a Job into a checked pod.
 	c.kubectl("-n", "kube-public", "create", "job", "canary", "--image=canary")
-	c.await("the scheduler has judged a pod", func() bool {
+	c.await("the scheduler has checked a pod", func() bool {
 		return c.kubectl("-n", "kube-public", "get", "pods", "-o=jsonpath={.items[*].status.conditions[*].type}") != ""
 	})
 	c.kubectl("-n", "kube-public", "delete", "job/canary", "--cascade=foreground")

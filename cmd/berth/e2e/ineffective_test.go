@@ -71,7 +71,7 @@ func TestIneffectiveAgreesWithScheduler(t *testing.T) {
 	c.pipe(nodes, "create", "-f", "-")
 	c.pipe(input, "create", "-f", "-")
 	const others = 1 + 5 + 2
-	c.await("the scheduler has judged every pod", func() bool { return len(c.refusals()) == 2*len(specs)+others })
+	c.await("the scheduler has checked every pod", func() bool { return len(c.refusals()) == 2*len(specs)+others })
 	var pods corev1.PodList
 	c.list(&pods, "/api/v1/pods")
 	on := map[string][]string{}

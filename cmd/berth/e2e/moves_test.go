@@ -76,7 +76,7 @@ func TestMovedPodsLandOnTheNewPool(t *testing.T) {
 	}
 	// With no Nodes, as "avoids" is to be left with none.
 	c.pipe(berth(t, append(move, strings.Fields(flag)...)...), "create", "-f", "-")
-	c.await("the scheduler has judged every pod", func() bool { return len(c.refusals()) == len(want) })
+	c.await("the scheduler has checked every pod", func() bool { return len(c.refusals()) == len(want) })
 	var list corev1.PodList
 	c.get(&list, "pods")
 	for _, p := range list.Items {

@@ -94,7 +94,7 @@ func TestPlacementAgreesWithScheduler(t *testing.T) {
 		}
 	}
 	var refusals map[string]string
-	c.await("the scheduler has judged every pod", func() bool {
+	c.await("the scheduler has checked every pod", func() bool {
 		refusals = c.refusals()
 		return len(refusals) == len(pods)-len(refused)
 	})
@@ -151,7 +151,7 @@ func TestWorkloadsAgreeWithScheduler(t *testing.T) {
 	for w := range randomWorkloads {
 		d := newDice(seed, uint64(w+1))
 		pod, needs := d.pod(fmt.Sprint("app-", w))
-		// Nothing provisions here, and a pod that admission refuses would never be judged.
+		// Nothing provisions here, and a pod that admission refuses would never be checked.
 		pod.Spec.Volumes, pod.Spec.RuntimeClassName = nil, nil
 		ns := needs[0].(*corev1.Namespace)
 		delete(ns.Annotations, "scheduler.alpha.kubernetes.io/node-selector")
@@ -173,7 +173,7 @@ func TestWorkloadsAgreeWithScheduler(t *testing.T) {
 	c := startAPIServer(t, withAdmission).schedule("")
 	c.create(input)
 	var refusals map[string]string
-	c.await("the scheduler has judged every pod", func() bool {
+	c.await("the scheduler has checked every pod", func() bool {
 		refusals = c.refusals()
 		return len(refusals) == total
 	})
@@ -219,7 +219,7 @@ func asList(t *testing.T, items []any) string {
 	return string(data)
 }
 
-// refusals returns the scheduler's message for each pod that it has judged,
+// refusals returns the scheduler's message for each pod that it has checked,
 // which is empty if it chose a node.
 func (c *cluster) refusals() map[string]string {
 	var pods corev1.PodList

@@ -15,7 +15,7 @@ import (
 
 var namespaceLine = regexp.MustCompile(`(?m)^  namespace: (\S+)$`)
 
-// acceptGoldens has the server judge each output of the golden cases that match patterns.
+// acceptGoldens has the server check each output of the golden cases that match patterns.
 func (c *cluster) acceptGoldens(patterns ...string) {
 	c.t.Helper()
 	for _, pattern := range patterns {
@@ -129,7 +129,7 @@ func TestSchedulerPlacesDatasetConsumers(t *testing.T) {
 // with its claim bound, and returns the nodes in use.
 func (c *cluster) settledNodes(replicas int) (nodes []string) {
 	c.t.Helper()
-	c.await("the scheduler has judged every pod", func() bool {
+	c.await("the scheduler has checked every pod", func() bool {
 		var pods corev1.PodList
 		c.get(&pods, "pods")
 		nodes = nil

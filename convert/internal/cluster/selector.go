@@ -26,7 +26,7 @@ type Selector struct {
 	Terms []corev1.NodeSelectorTerm
 	// Text words the terms, where they do not speak for themselves.
 	Text string
-	// Unknown means that a part could not be judged, and counts as met.
+	// Unknown means that a part could not be checked, and counts as met.
 	Unknown bool
 	// Plugin is the in-tree volume plugin whose Terms the scheduler replaces by
 	// Translated on the nodes that have moved to its CSI driver.

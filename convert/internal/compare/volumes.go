@@ -51,7 +51,7 @@ type volumeFinder struct {
 	// users has, for each claim, where each set of pods that mounts it could run but for its stranded claims.
 	users  map[claimKey][]*schedule.Fit
 	listed map[claimKey]bool
-	// onlyChanged is set if the rule that judges the other objects is off.
+	// onlyChanged is set if the rule that checks the other objects is off.
 	onlyChanged bool
 }
 

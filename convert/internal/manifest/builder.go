@@ -9,9 +9,9 @@ import (
 type choice int
 
 const (
-	whole  choice = iota
-	hollow        // check it, but give a map or list no members
-	stop          // give up on the document
+	whole     choice = iota
+	skipValue        // check it, but give a map or list no members
+	stop             // give up on the document
 )
 
 // A chooser is asked about each key, in the order written. The depth of a key
@@ -20,15 +20,15 @@ type chooser func(depth int, key string) choice
 
 // A builder makes the nodes of one document with few allocations.
 type builder struct {
-	choose  chooser
-	depth   int
-	hollow  int // the depth of the key whose value is being left hollow, or 0
-	stopped bool
+	choose    chooser
+	depth     int
+	skipDepth int // the depth of the key whose value is being skipped, or 0
+	stopped   bool
 
 	expected, made int     // numbers of nodes
 	store          []Node  // allocated and unused
 	members        []*Node // of the open collections
-	dropped        *Node   // stands in for each node inside a hollow value
+	dropped        *Node   // stands in for each node inside a skipped value
 	text           []byte  // of the scalar being read
 }
 
@@ -41,7 +41,7 @@ func newBuilder(text string, choose chooser) builder {
 	return builder{choose: choose, expected: expected, members: make([]*Node, 0, min(expected, 48))}
 }
 
-func (b *builder) isBuilding() bool { return b.hollow == 0 || b.depth == b.hollow }
+func (b *builder) isBuilding() bool { return b.skipDepth == 0 || b.depth == b.skipDepth }
 
 func (b *builder) newNode() *Node {
 	if len(b.store) == 0 {
@@ -76,9 +76,9 @@ func (b *builder) newKey(text string) *Node {
 		chosen := b.choose(b.depth, text)
 		b.stopped = chosen == stop
 		if b.isBuilding() {
-			b.hollow = 0
-			if chosen == hollow {
-				b.hollow = b.depth
+			b.skipDepth = 0
+			if chosen == skipValue {
+				b.skipDepth = b.depth
 			}
 		}
 	}
@@ -94,8 +94,8 @@ func (b *builder) open() (first int) {
 }
 
 func (b *builder) close(n *Node, first int) {
-	if b.hollow == b.depth {
-		b.hollow = 0
+	if b.skipDepth == b.depth {
+		b.skipDepth = 0
 	}
 	b.depth--
 	if len(b.members) > first {

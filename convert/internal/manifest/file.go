@@ -27,7 +27,7 @@ const (
 // A Role says how a file came to be read.
 type Role int
 
-// Only a Subject is judged and edited.
+// Only a Subject is checked and edited.
 const (
 	Subject Role = iota
 	Context      // given with --with

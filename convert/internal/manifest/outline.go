@@ -13,7 +13,7 @@ func outline(text string) (t typeMeta, ok bool) {
 		} else if key == "items" || key == "sops" {
 			return stop
 		}
-		return hollow
+		return skipValue
 	})
 	apiVersion, kind := top.Get("apiVersion"), top.Get("kind")
 	t = typeMeta{apiVersion.Text(), kind.Text()}
@@ -33,7 +33,7 @@ func withoutBulk() chooser {
 		}
 		keys = append(keys[:depth], key)
 		if parent := keys[depth-1]; parent == "metadata" && key == "managedFields" || parent == "status" && key == "images" {
-			return hollow
+			return skipValue
 		}
 		return whole
 	}

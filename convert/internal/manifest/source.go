@@ -13,7 +13,7 @@ func (s source) byteAt(at int) byte {
 }
 
 // slice is empty where offsets cross, as they can in YAML that the printer
-// misjudges. Parsing its output again then refuses the edit.
+// misreads. Parsing its output again then refuses the edit.
 func (s source) slice(from, to int) string {
 	to = min(to, len(s))
 	return string(s[min(from, to):to])

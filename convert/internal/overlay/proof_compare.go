@@ -67,7 +67,7 @@ func (pr *proof) isFrozenInBuild(o *manifest.Object) bool {
 	return pr.isLeftAlone(pr.resourceOf(o)) || pr.holdsValues(o)
 }
 
-// holdsValues reports whether a move judges a built object by what a chart makes of it, or by the files of its generator.
+// holdsValues reports whether a move checks a built object by what a chart makes of it, or by the files of its generator.
 func (pr *proof) holdsValues(o *manifest.Object) bool {
 	res := pr.resourceOf(o)
 	return pr.rules.Moves != nil && (res == nil && isConfig(o.Kind) || res != nil && res.Source.Charted != nil)

@@ -103,7 +103,7 @@ func (w *rewriter) rewrite(res *trace.Resource) {
 			return // report says why
 		}
 		if len(before.object.Edits) == 0 && len(after.object.Edits) == 0 && !w.same(state, s.Before) {
-			return // the fix rests on an object from further out, so only the proof can judge
+			return // the fix rests on an object from further out, so only the proof can check
 		}
 		if s.Patch.IsJSON() {
 			state = w.rewriteOperations(s, state)

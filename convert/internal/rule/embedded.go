@@ -9,7 +9,7 @@ import (
 	"github.com/berth/berth/convert/internal/manifest"
 )
 
-// An Embedded is an object that is only text, and so cannot be judged or
+// An Embedded is an object that is only text, and so cannot be checked or
 // edited: it is in a template, a script or a string.
 type Embedded struct {
 	File *manifest.File

@@ -115,21 +115,21 @@ func Ignored(o *manifest.Object) []string {
 // A Pass is one rule's view of the input, with the fixes of earlier rules applied.
 type Pass struct {
 	*Index
-	rule     Rule
-	judgeAll bool
-	findings []Finding
+	rule      Rule
+	checksAll bool
+	findings  []Finding
 }
 
 // Run runs r and returns its findings, with their lines filled in. With
-// judgeAll a Deployed rule sees unchanged objects too.
-func Run(r Rule, index *Index, judgeAll bool) []Finding {
-	p := &Pass{Index: index, rule: r, judgeAll: judgeAll}
+// checksAll a Deployed rule sees unchanged objects too.
+func Run(r Rule, index *Index, checksAll bool) []Finding {
+	p := &Pass{Index: index, rule: r, checksAll: checksAll}
 	r.Run(p)
 	return p.findings
 }
 
 // Objects returns, in input order, the objects of these kinds that the rule
-// should judge and may edit. With no kinds it returns those of every kind.
+// should check and may edit. With no kinds it returns those of every kind.
 func (p *Pass) Objects(kinds ...manifest.Kind) []*manifest.Object {
 	return p.ObjectsWhere(func(*manifest.Object) bool { return true }, kinds...)
 }
@@ -155,12 +155,12 @@ func (p *Pass) IsSubject(o *manifest.Object) bool { return p.IsDue(o) && !p.Igno
 
 // IsDue is IsSubject but for the annotation, and so works on an outline.
 func (p *Pass) IsDue(o *manifest.Object) bool {
-	return o.File.Role == manifest.Subject && (!p.rule.Deployed || !o.File.Rendered && (p.judgeAll || o.Changed()))
+	return o.File.Role == manifest.Subject && (!p.rule.Deployed || !o.File.Rendered && (p.checksAll || o.Changed()))
 }
 
-// JudgesAll reports whether a Deployed rule is asked about the input as a whole,
+// ChecksAll reports whether a Deployed rule is asked about the input as a whole,
 // and not only about what a migration did to it.
-func (p *Pass) JudgesAll() bool { return p.judgeAll }
+func (p *Pass) ChecksAll() bool { return p.checksAll }
 
 // Ignores reports whether o asks this rule to pass it over.
 func (p *Pass) Ignores(o *manifest.Object) bool { return slices.Contains(Ignored(o), p.rule.ID) }
@@ -170,7 +170,7 @@ func (p *Pass) Ignores(o *manifest.Object) bool { return slices.Contains(Ignored
 func (p *Pass) Each(objects []*manifest.Object, visit func(p *Pass, o *manifest.Object)) {
 	found := make([][]Finding, len(objects))
 	manifest.Parallel(len(objects), func(i int) {
-		own := Pass{Index: p.Index, rule: p.rule, judgeAll: p.judgeAll}
+		own := Pass{Index: p.Index, rule: p.rule, checksAll: p.checksAll}
 		visit(&own, objects[i])
 		found[i] = own.findings
 	})

@@ -20,14 +20,14 @@ func words(parts ...string) string {
 func (b *book) check(t *target) step {
 	s := step{
 		title: "Look at the cluster",
-		text: "This changes nothing. It shows the edits, then judges the live objects against the live Nodes and volumes. " +
+		text: "This changes nothing. It shows the edits, then checks the live objects against the live Nodes and volumes. " +
 			"Expect the findings from above, and read any others before you go on.",
 	}
 	s.run(`: "${CONTEXT:?}" "${BACKUP:?}"`)
 	if len(b.Edited) > 0 {
 		s.run("%s", b.migrate("--diff", `"$MANIFEST"`))
 	} else {
-		s.text = "This changes nothing. It judges the live objects against the live Nodes and volumes. Expect the stranded claims, and read any other findings."
+		s.text = "This changes nothing. It checks the live objects against the live Nodes and volumes. Expect the stranded claims, and read any other findings."
 	}
 	s.saveCluster()
 	if live := t.all(func(i item) bool { return i.isLive() && !i.method.transient }); len(live) > 0 {

@@ -33,7 +33,7 @@ func init() { // as a plugin's functions lead back to this list
 		{filters: topologySpreadFilters, limits: spreadLimits, notes: softSpreadNotes},
 		{filters: podAffinityFilters, limits: exclusionLimits, conflicts: antiAffinityConflicts, notes: antiAffinityNotes},
 		{filters: poolGrowthFilters},
-		{notes: unjudgedNotes},
+		{notes: uncheckedNotes},
 		{filters: retiredFilters},
 	}
 }
@@ -57,7 +57,7 @@ type Origin struct {
 	Title  string
 	Object *manifest.Object
 	At     manifest.Path
-	// Unknown means that a part could not be judged, and counts as met.
+	// Unknown means that a part could not be checked, and counts as met.
 	Unknown bool
 	// Doubt says why it may not apply as it is written.
 	Doubt string
@@ -70,7 +70,7 @@ type Origin struct {
 // Source lets a Filter embed its Origin.
 func (o *Origin) Source() *Origin { return o }
 
-// A Note is a constraint that excludes no node, as the input cannot judge it.
+// A Note is a constraint that excludes no node, as the input cannot check it.
 type Note struct {
 	Origin
 	Text string

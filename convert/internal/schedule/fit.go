@@ -40,11 +40,11 @@ func (s *Scheduler) fit(p *workload.PodSet, v Variant) *Fit {
 			f.Candidates, f.TargetsNoPool = nil, i < 0
 		}
 	}
-	f.judge()
+	f.evaluate()
 	return f
 }
 
-func (f *Fit) judge() {
+func (f *Fit) evaluate() {
 	if f.Candidates == nil {
 		f.Unschedulable = !satisfiable(f.Selectors())
 		return
@@ -57,14 +57,14 @@ func (f *Fit) judge() {
 func (f *Fit) only(keep func(Filter) bool) *Fit {
 	other := *f
 	other.Filters = slices.DeleteFunc(slices.Clone(f.Filters), func(filter Filter) bool { return !keep(filter) })
-	other.judge()
+	other.evaluate()
 	return &other
 }
 
 // otherScheduler says why the default scheduler's checks of room may not apply, if they may not.
 func (f *Fit) otherScheduler() string {
 	if name := f.SchedulerName.Value; name != "" && name != corev1.DefaultSchedulerName {
-		return "the scheduler " + name + " may judge otherwise"
+		return "the scheduler " + name + " may check otherwise"
 	}
 	return ""
 }

@@ -17,7 +17,7 @@ func (f *Fit) Everywhere(extra ...corev1.NodeSelectorRequirement) *Fit {
 	if extra != nil {
 		whole.Filters = append(slices.Clip(f.Filters), &nodeAffinity{newByLabels(&cluster.Selector{Terms: []corev1.NodeSelectorTerm{workload.AllOf(extra...)}})})
 	}
-	whole.judge()
+	whole.evaluate()
 	return &whole
 }
 

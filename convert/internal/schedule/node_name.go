@@ -17,7 +17,7 @@ func nodeNameFilters(f *Fit) []Filter {
 	return []Filter{&nodeName{newByLabels(s)}}
 }
 
-// bypassesScheduler reports whether only the kubelet judges the pods.
+// bypassesScheduler reports whether only the kubelet checks the pods.
 func (f *Fit) bypassesScheduler() bool { return f.NodeName.Value != "" }
 
 func (n *nodeName) Advice(f *Fit, _ cluster.Set) string {

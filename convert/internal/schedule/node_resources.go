@@ -52,7 +52,7 @@ func (n *nodeResources) Describe() string {
 		each[i] = fmt.Sprintf("%s %s", name, new(list[name]))
 	}
 	if len(each) == 0 {
-		return "none that can be judged"
+		return "none that can be checked"
 	}
 	return strings.Join(each, ", ")
 }

@@ -64,7 +64,7 @@ func (s *Scheduler) FitsOf(o *manifest.Object) [][]*Fit {
 	})
 }
 
-// Release frees the Fits of an object that has been judged, unless other
+// Release frees the Fits of an object that has been checked, unless other
 // workloads may still be held against its pods.
 func (s *Scheduler) Release(o *manifest.Object) {
 	if !slices.Contains(workload.Kinds, o.Kind) {

@@ -6,8 +6,8 @@ import (
 
 const preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 
-// unjudged are the fields of a pod spec that bear on its node, but for which berth has no filter.
-var unjudged = []struct {
+// unchecked are the fields of a pod spec that bear on its node, but for which berth has no filter.
+var unchecked = []struct {
 	title string
 	at    manifest.Path
 	text  string
@@ -21,8 +21,8 @@ var unjudged = []struct {
 	{"preferred anti-affinity", manifest.Path{"affinity", "podAntiAffinity", preferred}, "only a preference", false},
 }
 
-func unjudgedNotes(f *Fit) (notes []Note) {
-	for _, field := range unjudged {
+func uncheckedNotes(f *Fit) (notes []Note) {
+	for _, field := range unchecked {
 		if at := f.At.Key(field.at...); !f.Object.Get(at).IsEmpty() {
 			notes = append(notes, Note{Origin{Title: field.title, Object: f.Object, At: at, Unknown: field.blocks}, field.text})
 		}

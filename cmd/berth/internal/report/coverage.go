@@ -7,14 +7,14 @@ import (
 	"github.com/berth/berth/convert"
 )
 
-// Coverage words how much was judged and against what. A migration judges only
+// Coverage words how much was checked and against what. A migration checks only
 // what it has changed.
 func Coverage(res *convert.Result, changedOnly bool) string {
 	s, noun := res.Summary, "pod template"
 	if changedOnly {
 		noun = "changed " + noun
 	}
-	text := "judged " + Count(s.Judged, noun, noun+"s")
+	text := "checked " + Count(s.Judged, noun, noun+"s")
 	if s.Selectors > 0 {
 		text += " and " + Count(s.Selectors, "selector", "selectors") + " by shape"
 	}
@@ -41,7 +41,7 @@ func Coverage(res *convert.Result, changedOnly bool) string {
 		text += fmt.Sprintf(", %d of %s not rendered whole", s.ReleasesNotRendered, Count(s.Releases, "release", "releases"))
 	}
 	if s.NotJudged > 0 {
-		text += ", " + Count(s.NotJudged, "place", "places") + " not judged"
+		text += ", " + Count(s.NotJudged, "place", "places") + " not checked"
 	}
 	return text
 }
@@ -57,7 +57,7 @@ func some(names []string, most int, more string) string {
 func NotJudged(places []convert.NotJudged) string {
 	var b strings.Builder
 	for _, p := range places {
-		fmt.Fprintf(&b, "%s not judged: %s\n", place(p.File, p.Line), Printable(p.Reason))
+		fmt.Fprintf(&b, "%s not checked: %s\n", place(p.File, p.Line), Printable(p.Reason))
 	}
 	return b.String()
 }

@@ -33,7 +33,7 @@ func Dependents(w io.Writer, d *convert.Dependents, label string, colour bool) e
 	section("Can run only on "+label+":", d.Only)
 	section("Can also run there:", d.Also)
 	section("Volumes that no other node can reach:", d.Volumes)
-	heading("Not judged:", len(d.NotJudged))
+	heading("Not checked:", len(d.NotJudged))
 	for _, p := range d.NotJudged {
 		fmt.Fprintf(out, "  %s %s\n", place(p.File, p.Line), Printable(p.Reason))
 	}

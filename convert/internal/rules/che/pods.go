@@ -58,7 +58,7 @@ func (c Cluster) workspaces(x *rule.Index) *workload.PodSet {
 		if strings.HasPrefix(e.Key, "CHE_WORKSPACE_POD_") {
 			p.Notes = append(p.Notes, rule.Finding{
 				Object: o, At: c.Layout.Properties.Key(e.Key), Message: "Che ignores " + e.Key + ", and so does this table",
-				Advice: "berth check judges the CheCluster as it would be after the migration",
+				Advice: "berth check checks the CheCluster as it would be after the migration",
 			})
 		}
 	}

@@ -25,7 +25,7 @@ func Rule(readers workload.Readers) rule.Rule {
 		Default:  "checks; --with supplies Nodes and claims",
 		Deployed: true,
 		Run: func(p *rule.Pass) {
-			if p.JudgesAll() { // none of this is a migration's doing
+			if p.ChecksAll() { // none of this is a migration's doing
 				run(p, readers)
 			}
 		},

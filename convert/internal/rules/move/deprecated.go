@@ -169,7 +169,7 @@ func DeprecatedLabels(opts DeprecatedOptions, readers workload.Readers) rule.Rul
 }
 
 // DeprecatedReview returns the part of Deprecated that edits nothing. Without
-// the flag it judges objects, and with it reports what no fix could reach.
+// the flag it checks objects, and with it reports what no fix could reach.
 func DeprecatedReview(opts DeprecatedOptions, readers workload.Readers) rule.Rule {
 	return rule.Rule{ID: deprecatedID, Deployed: !opts.Modernize, Run: func(p *rule.Pass) {
 		m := newModernizer(p, opts, readers)

@@ -3,7 +3,7 @@
 //
 // A move has up to three parts under one id. The first edits each object by
 // itself, so that it gives a kustomize build what it gives the sources. The
-// others run once all fixes are made: one judges what is deployed, and one
+// others run once all fixes are made: one checks what is deployed, and one
 // reports what is left in the files.
 package move
 

@@ -42,7 +42,7 @@ func OnMoved(r rule.Rule, pools PoolOptions, classes ClassOptions) rule.Rule {
 	}
 	limited := r
 	limited.Run = func(p *rule.Pass) {
-		findings := rule.Run(r, p.Index, p.JudgesAll())
+		findings := rule.Run(r, p.Index, p.ChecksAll())
 		// The fixes of one rule may rest on each other, as a claim does on the copy of its class.
 		isDue := map[*manifest.Object]bool{}
 		for _, f := range findings {

@@ -23,7 +23,7 @@ const StrandedVolume rule.Fault = "stranded volume"
 const StrandedData rule.Fault = "stranded data"
 
 // PoolFit returns the part of Pool that holds the moved pods against the new
-// pool. It judges what is deployed, as an overlay may bring the toleration.
+// pool. It checks what is deployed, as an overlay may bring the toleration.
 func PoolFit(opts PoolOptions, readers workload.Readers) rule.Rule {
 	plan, _ := opts.parse()
 	return rule.Rule{ID: poolID, Deployed: true, Run: func(p *rule.Pass) {

@@ -33,7 +33,7 @@ func (s Scope) eachText(p *rule.Pass, o *manifest.Object, visit func(document)) 
 			continue
 		}
 		f := values.File
-		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { visit(document{values, inner, s, o, at}) }}, p.Index, p.JudgesAll())
+		findings := rule.Run(rule.Rule{Run: func(inner *rule.Pass) { visit(document{values, inner, s, o, at}) }}, p.Index, p.ChecksAll())
 		edits := fixesOf(findings)
 		if slices.ContainsFunc(edits, func(e manifest.Edit) bool { return e.Object.File != f }) || manifest.Apply(edits) != nil {
 			continue

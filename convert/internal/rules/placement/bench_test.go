@@ -41,7 +41,7 @@ func BenchmarkLargeCluster(b *testing.B) {
 			index(b, files)
 		}
 	})
-	b.Run("judge", func(b *testing.B) {
+	b.Run("check", func(b *testing.B) {
 		x := index(b, files)
 		for b.Loop() {
 			if findings := rule.Run(Rule(readers), x, true); len(findings) != 100 {

@@ -30,7 +30,7 @@ func (d document) finding(at manifest.Path) rule.Finding {
 	return f
 }
 
-// checkByShape judges the selectors of o that no reader knows, and accounts for
+// checkByShape checks the selectors of o that no reader knows, and accounts for
 // whatever else in it looks like placement.
 func (c checker) checkByShape(o *manifest.Object, found workload.Sightings) {
 	makesPods := c.read.makesPods[o]
@@ -116,7 +116,7 @@ func whyUnshaped(n *manifest.Node) string {
 	return "it is not in the form that a pod's selector or node affinity has"
 }
 
-// checkValuesText judges a string that holds a chart's values, and reports whether it is one.
+// checkValuesText checks a string that holds a chart's values, and reports whether it is one.
 func (c checker) checkValuesText(o *manifest.Object, at manifest.Path) bool {
 	if !workload.HoldsValues(at) {
 		return false
@@ -153,7 +153,7 @@ func (c checker) checkPlaces(d document, places []workload.Place) {
 	// A selector that is left has only nulls, and asks for nothing.
 	places = slices.DeleteFunc(places, func(place workload.Place) bool { return place.Shape == workload.ShapeSelector })
 	for _, place := range firstOfEachHolder(places) {
-		c.pass.Cover(d.finding(place.At), rule.Coverage{Reason: "tolerations, preferences and topology keys are judged only in kinds that berth knows"})
+		c.pass.Cover(d.finding(place.At), rule.Coverage{Reason: "tolerations, preferences and topology keys are checked only in kinds that berth knows"})
 	}
 }
 
@@ -167,7 +167,7 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 		c.pass.Cover(where, rule.Coverage{Reason: reason})
 		return
 	}
-	c.judged(where, rule.Coverage{Template: d.text.String() + " " + p.NodeAffinity[0].At.String(), ByShape: true}, f)
+	c.count(where, rule.Coverage{Template: d.text.String() + " " + p.NodeAffinity[0].At.String(), ByShape: true}, f)
 	if !f.Unschedulable {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-// checkPVC judges a PersistentVolumeClaim, whoever mounts it.
+// checkPVC checks a PersistentVolumeClaim, whoever mounts it.
 func (c checker) checkPVC(pvc *manifest.Object) {
 	if b := c.Bind(pvc, cluster.ClaimName{Namespace: workload.NamespaceOf(pvc), Name: pvc.Name}); b.PVC == pvc {
 		c.checkClaim(b, "it", pvc, b.Claim.At)

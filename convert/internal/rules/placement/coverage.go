@@ -20,7 +20,7 @@ func (c checker) notJudged(o *manifest.Object, at manifest.Path, reason string) 
 	c.pass.Cover(rule.Finding{Object: o, At: at}, rule.Coverage{Reason: reason})
 }
 
-func (c checker) judged(where rule.Finding, coverage rule.Coverage, f *schedule.Fit) {
+func (c checker) count(where rule.Finding, coverage rule.Coverage, f *schedule.Fit) {
 	if candidates := c.Candidates(f.Object); candidates != nil {
 		coverage.Against = c.against.Get(candidates, func() *[]rule.Candidate {
 			c.checkMixed(candidates)
@@ -51,7 +51,7 @@ func (c checker) coverPods(f *schedule.Fit) {
 		}
 		return
 	}
-	c.judged(rule.Finding{Object: f.Object, At: f.At}, rule.Coverage{Template: f.At.String() + " " + f.Who}, f)
+	c.count(rule.Finding{Object: f.Object, At: f.At}, rule.Coverage{Template: f.At.String() + " " + f.Who}, f)
 	for _, a := range f.NodeAffinity {
 		if a.Unknown && c.pass.IsSubject(a.Object) {
 			c.notJudged(a.Object, a.At, hasPlaceholder)
@@ -119,7 +119,7 @@ func (s *clusterState) checkTheRest(p *rule.Pass) {
 			}
 		case o.Kind == rule.PersistentVolume:
 			if o.Has(volumeAffinity) && !s.read.has(o, volumeAffinity) {
-				c.notJudged(o, volumeAffinity, "no pod that was judged is bound to this volume")
+				c.notJudged(o, volumeAffinity, "no pod that was checked is bound to this volume")
 			}
 		case !c.coveredByOwner(o):
 			c.checkByShape(o, found)

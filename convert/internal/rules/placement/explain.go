@@ -26,7 +26,7 @@ type Column struct {
 	Title, Text string
 	Object      *manifest.Object
 	At          manifest.Path
-	// Unknown means that a part of it could not be judged.
+	// Unknown means that a part of it could not be checked.
 	Unknown bool
 }
 

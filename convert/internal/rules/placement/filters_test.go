@@ -104,7 +104,7 @@ func TestRoom(t *testing.T) {
 		{"a Node with no status", pod("p", requests("cpu: 99, example.com/gpu: 1")), nodes, nil},
 		{"a Node written by hand", pod("p", requests("ephemeral-storage: 1Gi")), small, nil},
 		{"a placeholder", pod("p", requests(`cpu: "${CPU}"`)), small, nil},
-		{"another scheduler", pod("p", "schedulerName: volcano, "+requests("example.com/vgpu: 1")), small, []string{"warning…volcano may judge otherwise"}},
+		{"another scheduler", pod("p", "schedulerName: volcano, "+requests("example.com/vgpu: 1")), small, []string{"warning…volcano may check otherwise"}},
 		{"a DeviceClass", pod("p", requests("example.com/gpu: 1")), small + object("resource.k8s.io/v1", "DeviceClass", "gpu", "spec: {extendedResourceName: example.com/gpu}"), nil},
 		{"the control plane is no cure", pod("p", requests("cpu: 8")), small + controlPlane, []string{"error…request less"}},
 		{"more replicas than fit", app("StatefulSet", "s", "replicas: 3,", requests("cpu: 3")), small, []string{"warning…hold 2 such pods…1 of 3 replicas"}},
@@ -205,7 +205,7 @@ func TestTolerationsThatMayBeAdded(t *testing.T) {
 	})
 }
 
-func TestExplainListsWhatItCannotJudge(t *testing.T) {
+func TestExplainListsWhatItCannotCheck(t *testing.T) {
 	for spec, title := range map[string]string{
 		"schedulingGates: [{name: g}]":  "scheduling gates",
 		"resourceClaims: [{name: gpu}]": "resource claims",

@@ -11,7 +11,7 @@ import (
 // reference gets a warning, since no pod can be held against it.
 func (s *clusterState) checkPools(p *rule.Pass) {
 	for _, o := range p.All(cluster.PoolKinds...) {
-		isReference := o.File.Role == manifest.Context && p.JudgesAll()
+		isReference := o.File.Role == manifest.Context && p.ChecksAll()
 		if !isReference && !p.IsSubject(o) {
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 
 const id = "placement"
 
-// Rule returns the rule that judges where pods can run.
+// Rule returns the rule that checks where pods can run.
 func Rule(readers workload.Readers) rule.Rule {
 	kinds := append(readers.Kinds(), rule.StorageClass, rule.PersistentVolumeClaim)
 	return rule.Rule{
@@ -55,7 +55,7 @@ func newClusterState(index *rule.Index, readers workload.Readers) *clusterState 
 type checker struct {
 	*clusterState
 	pass *rule.Pass
-	// alone is set if no other object is judged.
+	// alone is set if no other object is checked.
 	alone bool
 }
 
@@ -102,7 +102,7 @@ func run(p *rule.Pass, readers workload.Readers, kinds []manifest.Kind) {
 	s.checkClassesInValues(p)
 }
 
-// checkPods judges the fits of one set.
+// checkPods checks the fits of one set.
 func (c checker) checkPods(fits []*schedule.Fit) {
 	if !c.checkValid(fits[0]) || !c.checkUnschedulable(fits) {
 		return
@@ -119,7 +119,7 @@ func (c checker) checkPods(fits []*schedule.Fit) {
 	}
 }
 
-// coveredByOwner reports whether another object is judged for the same pods.
+// coveredByOwner reports whether another object is checked for the same pods.
 func (c checker) coveredByOwner(o *manifest.Object) bool {
 	owner := c.Readers.Owner(c.Index, o)
 	return owner != nil && owner.File.Role == manifest.Subject && (c.pass.IsSubject(owner) || c.pass.Ignores(owner))

@@ -148,5 +148,5 @@ func (c checker) locate(f *schedule.Fit, culprit *schedule.Origin) (*manifest.Ob
 // claim. An error would hold back the new class that the claim's successor needs.
 func (c checker) awaitsNewClaim(f *schedule.Fit) bool {
 	moved := slices.ContainsFunc(f.NodeAffinity, func(a workload.NodeAffinity) bool { return a.Object.Written(a.At) })
-	return !c.pass.JudgesAll() && f.Which != "" && f.Adopts == nil && !moved
+	return !c.pass.ChecksAll() && f.Which != "" && f.Adopts == nil && !moved
 }

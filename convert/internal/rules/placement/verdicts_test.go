@@ -187,11 +187,11 @@ func TestEveryRuleKnowsThePlaceholders(t *testing.T) {
 ---
 {apiVersion: v1, kind: Node, metadata: {name: node, labels: {pool: general}}}
 `
-	judge := func(value string) []string {
+	run := func(value string) []string {
 		return verdicts(t, convert.Config{}, convert.Input{Files: []convert.File{{Name: "in.yaml", Data: []byte(strings.ReplaceAll(input, "X", value))}}})
 	}
 	for _, placeholder := range []string{"${POOL}", "$(POOL)", "$POOL", "{{ pool }}", "<pool>", "%pool%", "@pool@", "((pool))", "__POOL__"} {
-		expectLines(t, judge(placeholder))
+		expectLines(t, run(placeholder))
 	}
-	expectLines(t, judge("no pool"), "error: Pod", "error: Namespace", "error: CheCluster", "error: Template", "error: Dataset")
+	expectLines(t, run("no pool"), "error: Pod", "error: Namespace", "error: CheCluster", "error: Template", "error: Dataset")
 }

@@ -35,7 +35,7 @@ func intendedKind(o *manifest.Object) string {
 
 func (c *checker) checkKind() {
 	if name := intendedKind(c.object); name != "" {
-		c.report(rule.Warning, manifest.Path{"kind"}, fmt.Sprintf("%s has no kind %q, so berth has not judged this object", c.object.APIVersion, c.object.Kind.Name),
+		c.report(rule.Warning, manifest.Path{"kind"}, fmt.Sprintf("%s has no kind %q, so berth has not checked this object", c.object.APIVersion, c.object.Kind.Name),
 			fmt.Sprintf("did you mean %s?", name))
 	}
 }

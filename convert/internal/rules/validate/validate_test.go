@@ -10,17 +10,17 @@ import (
 	"github.com/berth/berth/convert/internal/testfiles"
 )
 
-// judge returns the rule's findings, each as "severity field: message; advice".
-func judge(t *testing.T, cfg convert.Config, input string, with ...string) []string {
+// check returns the rule's findings, each as "severity field: message; advice".
+func findings(t *testing.T, cfg convert.Config, input string, with ...string) []string {
 	t.Helper()
 	in := convert.Input{Files: []convert.File{{Name: "in.yaml", Data: []byte(input)}}}
 	for _, text := range with {
 		in.With = append(in.With, convert.File{Name: "crd.yaml", Data: []byte(text)})
 	}
-	return judgeInput(t, cfg, in)
+	return checkInput(t, cfg, in)
 }
 
-func judgeInput(t *testing.T, cfg convert.Config, in convert.Input) (found []string) {
+func checkInput(t *testing.T, cfg convert.Config, in convert.Input) (found []string) {
 	t.Helper()
 	res, err := convert.Run(cfg, in)
 	if err != nil {
@@ -82,29 +82,29 @@ func TestBuiltIn(t *testing.T) {
 		{"config", object("berth/v1", "Migration", "spec: {cheRelease: 7.60, zones: 'a,b', splitClass: [a]}"), "warning spec.splitClass...splitClasses?"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			expect(t, judge(t, check, c.input), slices.DeleteFunc([]string{c.want}, func(s string) bool { return s == "" })...)
+			expect(t, findings(t, check, c.input), slices.DeleteFunc([]string{c.want}, func(s string) bool { return s == "" })...)
 		})
 	}
 }
 
 func TestAWrongTypeDoesNotShowTheValue(t *testing.T) {
-	got := judge(t, check, object("org.eclipse.che/v1", "CheCluster", "spec: {server: {proxyPassword: 424242}}"))
+	got := findings(t, check, object("org.eclipse.che/v1", "CheCluster", "spec: {server: {proxyPassword: 424242}}"))
 	if expect(t, got, "error spec.server.proxyPassword"); strings.Contains(fmt.Sprint(got), "424242") {
 		t.Error(got)
 	}
 }
 
-func TestMigrationJudgesOnlyWhatItChanges(t *testing.T) {
+func TestMigrationChecksOnlyWhatItChanges(t *testing.T) {
 	const typo = "spec: {server: {cheHots: h%s}}"
-	expect(t, judge(t, convert.Config{}, object("org.eclipse.che/v1", "CheCluster", fmt.Sprintf(typo, ""))))
+	expect(t, findings(t, convert.Config{}, object("org.eclipse.che/v1", "CheCluster", fmt.Sprintf(typo, ""))))
 	changed := fmt.Sprintf(typo, ", customCheProperties: {CHE_LOG_LEVEL: DEBUG}")
-	expect(t, judge(t, convert.Config{}, object("org.eclipse.che/v1", "CheCluster", changed)), "warning spec.server.cheHots")
+	expect(t, findings(t, convert.Config{}, object("org.eclipse.che/v1", "CheCluster", changed)), "warning spec.server.cheHots")
 }
 
 func TestFieldsOfAnOlderRelease(t *testing.T) {
 	input := object("org.eclipse.che/v2", "CheCluster", "spec: {components: {database: {externalDb: true}}}")
-	expect(t, judge(t, convert.Config{Check: true, CheRelease: "7.67"}, input))
-	expect(t, judge(t, convert.Config{Check: true, CheRelease: "7.68"}, input), "warning spec.components.database")
+	expect(t, findings(t, convert.Config{Check: true, CheRelease: "7.67"}, input))
+	expect(t, findings(t, convert.Config{Check: true, CheRelease: "7.68"}, input), "warning spec.components.database")
 }
 
 func widgetCRD(spec string) string {
@@ -132,8 +132,8 @@ func TestCRDKeywords(t *testing.T) {
 		{"reference", `{type: string, $ref: "other.json"}`, `a`, `1`, "error spec"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			expect(t, judge(t, check, object("example.com/v1", "Widget", "spec: "+c.good), widgetCRD(c.schema)))
-			expect(t, judge(t, check, object("example.com/v1", "Widget", "spec: "+c.bad), widgetCRD(c.schema)), c.want)
+			expect(t, findings(t, check, object("example.com/v1", "Widget", "spec: "+c.good), widgetCRD(c.schema)))
+			expect(t, findings(t, check, object("example.com/v1", "Widget", "spec: "+c.bad), widgetCRD(c.schema)), c.want)
 		})
 	}
 }
@@ -141,10 +141,10 @@ func TestCRDKeywords(t *testing.T) {
 func TestCRDShapes(t *testing.T) {
 	widget := object("example.com/v1", "Widget", "spec: {size: big, extra: 1}")
 	const size = `{type: object, properties: {size: {type: integer}}}`
-	expect(t, judge(t, check, widget+"---\n"+widgetCRD(size)), "error spec.size", "warning spec.extra")
-	expect(t, judge(t, check, strings.Replace(widget, "/v1", "/v0", 1), widgetCRD(size)), "warning apiVersion...does not serve v0")
-	expect(t, judge(t, check, widget+"---\n"+widget, widgetCRD(`{type: thing}`)), "warning ...cannot be used")
-	expect(t, judge(t, check, widget, object("apiextensions.k8s.io/v1beta1", "CustomResourceDefinition",
+	expect(t, findings(t, check, widget+"---\n"+widgetCRD(size)), "error spec.size", "warning spec.extra")
+	expect(t, findings(t, check, strings.Replace(widget, "/v1", "/v0", 1), widgetCRD(size)), "warning apiVersion...does not serve v0")
+	expect(t, findings(t, check, widget+"---\n"+widget, widgetCRD(`{type: thing}`)), "warning ...cannot be used")
+	expect(t, findings(t, check, widget, object("apiextensions.k8s.io/v1beta1", "CustomResourceDefinition",
 		`spec: {group: example.com, names: {kind: Widget}, version: v1, validation: {openAPIV3Schema: {properties: {spec: `+size+`}}}}`)), "error spec.size")
 }
 
@@ -152,7 +152,7 @@ func TestAFoundCRDChecksOnlyPlacement(t *testing.T) {
 	crd := convert.File{Name: "crd.yaml", Found: true, Data: []byte(widgetCRD(`{type: object, required: [name], properties: {name: {type: string},
   size: {type: integer}, nodeSelector: {type: object, additionalProperties: {type: string}}, tolerations: {type: array}}}`))}
 	beside := func(crd convert.File, text string, with ...convert.File) []string {
-		return judgeInput(t, check, convert.Input{Files: []convert.File{crd, {Name: "in.yaml", Data: []byte(text)}}, With: with})
+		return checkInput(t, check, convert.Input{Files: []convert.File{crd, {Name: "in.yaml", Data: []byte(text)}}, With: with})
 	}
 	widget := object("example.com/v1", "Widget", "spec: {size: big, extra: 1, nodeSelector: {gpu: true}, toleration: [], pod: {affinity: {}}}")
 	placement := []string{"error spec.nodeSelector.gpu", "warning spec.toleration...tolerations?", "warning spec.pod"}
@@ -171,26 +171,26 @@ func TestAFoundCRDChecksOnlyPlacement(t *testing.T) {
 func TestRealCRDs(t *testing.T) {
 	legacy := object("org.eclipse.che/v1", "CheCluster", "spec: {server: {customCheProperties: {CHE_WORKSPACE_POD_NODE__SELECTOR: a=b}}}")
 	old, first, newest := upstream(t, "crds/checluster-7.42.0.yaml"), upstream(t, "crds/checluster-7.43.0.yaml"), upstream(t, "crds/checluster-7.121.0.yaml")
-	expect(t, judge(t, convert.Config{}, legacy, old), "error spec.server.workspacePodNodeSelector...--che-release")
-	expect(t, judge(t, convert.Config{}, legacy, first))
-	expect(t, judge(t, convert.Config{To: "v2"}, legacy, first), "error apiVersion...does not serve v2")
-	expect(t, judge(t, convert.Config{To: "v2"}, legacy, newest))
+	expect(t, findings(t, convert.Config{}, legacy, old), "error spec.server.workspacePodNodeSelector...--che-release")
+	expect(t, findings(t, convert.Config{}, legacy, first))
+	expect(t, findings(t, convert.Config{To: "v2"}, legacy, first), "error apiVersion...does not serve v2")
+	expect(t, findings(t, convert.Config{To: "v2"}, legacy, newest))
 
 	m3db := upstream(t, "origins/m3db.yaml")
-	expect(t, judge(t, convert.Config{}, m3db))
-	expect(t, judge(t, convert.Config{}, m3db, upstream(t, "crds/m3dbcluster-v0.14.0.yaml")), "warning spec.dataDirVolumeClaimTemplate.metadata.name")
-	expect(t, judge(t, check, upstream(t, "origins/fluid.yaml"), upstream(t, "crds/fluid-dataset-v1.0.8.yaml"), upstream(t, "crds/fluid-alluxioruntime-v1.0.8.yaml")))
-	expect(t, judge(t, check, object("workspace.devfile.io/v1alpha2", "DevWorkspace", "spec: {started: true, template: {components: [{name: a, volume: {}}, {name: b}]}}"),
+	expect(t, findings(t, convert.Config{}, m3db))
+	expect(t, findings(t, convert.Config{}, m3db, upstream(t, "crds/m3dbcluster-v0.14.0.yaml")), "warning spec.dataDirVolumeClaimTemplate.metadata.name")
+	expect(t, findings(t, check, upstream(t, "origins/fluid.yaml"), upstream(t, "crds/fluid-dataset-v1.0.8.yaml"), upstream(t, "crds/fluid-alluxioruntime-v1.0.8.yaml")))
+	expect(t, findings(t, check, object("workspace.devfile.io/v1alpha2", "DevWorkspace", "spec: {started: true, template: {components: [{name: a, volume: {}}, {name: b}]}}"),
 		upstream(t, "crds/devworkspace-v0.42.0.yaml")), "error spec.template.components[1]")
 }
 
 func TestReportedMistakes(t *testing.T) {
-	expect(t, judge(t, check, testfiles.Read(t, testfiles.Own("reports/che-patch-misspelt-path/input.yaml"))),
+	expect(t, findings(t, check, testfiles.Read(t, testfiles.Own("reports/che-patch-misspelt-path/input.yaml"))),
 		"warning spec.devEnvironment:...did you mean devEnvironments?", "warning spec.devEnvironment.storage.pvc...perUserStrategyPvcConfig")
-	expect(t, judge(t, check, testfiles.Read(t, testfiles.Own("reports/che-v1-field-in-v2-list/input.yaml"))))
+	expect(t, findings(t, check, testfiles.Read(t, testfiles.Own("reports/che-v1-field-in-v2-list/input.yaml"))))
 }
 
 func TestPublicPatches(t *testing.T) {
-	expect(t, judge(t, check, upstream(t, "public/che-v2-patch-wrong-case.yaml")), "warning spec.devEnvironments.StartTimeoutSeconds...did you mean startTimeoutSeconds?")
-	expect(t, judge(t, check, upstream(t, "public/che-v2-patch-spec-only.yaml")))
+	expect(t, findings(t, check, upstream(t, "public/che-v2-patch-wrong-case.yaml")), "warning spec.devEnvironments.StartTimeoutSeconds...did you mean startTimeoutSeconds?")
+	expect(t, findings(t, check, upstream(t, "public/che-v2-patch-spec-only.yaml")))
 }

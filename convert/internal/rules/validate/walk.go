@@ -16,7 +16,7 @@ import (
 
 // The walk follows the compiled schema itself for names and types. That costs
 // a fraction of copying each object for the library, and knows where it is.
-// The library judges every other keyword.
+// The library checks every other keyword.
 
 func (c *checker) checkRoot(schema *jsonschema.Schema) {
 	c.root = schema

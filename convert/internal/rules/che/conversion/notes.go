@@ -111,7 +111,7 @@ func (c *plan) v1Property(name string) string {
 // noteDeprecation tells a check of each v1 object. A migration that was not
 // asked for v2 says nothing of it.
 func noteDeprecation(p *rule.Pass, named che.Release) {
-	if !p.JudgesAll() || named.MayPrecede(che.V1Deprecated) {
+	if !p.ChecksAll() || named.MayPrecede(che.V1Deprecated) {
 		return
 	}
 	for _, o := range p.Objects(che.ClusterKinds...) {

@@ -119,7 +119,7 @@ func (want operatorAnnotations) obstacle(ns *manifest.Object) rule.Finding {
 	return f
 }
 
-// checkAnnotations judges the annotations of ns. want is nil if Che does not manage it.
+// checkAnnotations checks the annotations of ns. want is nil if Che does not manage it.
 func checkAnnotations(p *rule.Pass, ns *manifest.Object, want *operatorAnnotations) {
 	for _, a := range che.Annotations {
 		n := ns.Get(a.Path())

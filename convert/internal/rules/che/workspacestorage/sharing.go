@@ -92,7 +92,7 @@ func runningCrowd(c che.Cluster) (why string, at manifest.Path) {
 	return "", nil
 }
 
-// A sharingCheck judges each CheCluster, then each namespace that has more to tell.
+// A sharingCheck checks each CheCluster, then each namespace that has more to tell.
 type sharingCheck struct {
 	*rule.Pass
 	opts     Options
