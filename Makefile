@@ -38,7 +38,7 @@ fuzz:
 		done; \
 	done
 
-# Needs Mike Farah's yq, and helm. SCALE=0.01 is a quick try.
+# Needs Mike Farah's yq, kustomize and helm. SCALE=0.01 is a quick try.
 bench: build
 	go run -tags bench ./cmd/berth/bench -berth ./berth -scale $(SCALE)
 

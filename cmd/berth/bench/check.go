@@ -8,11 +8,15 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 	kubectl "sigs.k8s.io/yaml"
 )
 
@@ -39,24 +43,49 @@ func (b *bench) repositories() {
 	}
 }
 
-// repository times a check beside one yq over the YAML files, less those that
-// yq would stop at, such as templates.
+// repository times a check beside a loop of kustomize build.
 func (b *bench) repository(folder string) timing {
-	peer, size := []string{"yq", "."}, 0
+	builds := localBuilds(folder)
+	loop := append([]string{"sh", "-c", `for dir; do kustomize build --load-restrictor LoadRestrictionsNone "$dir"; done; true`, "sh"}, builds...)
+	own, peer := b.alternate(*runs, []string{*berth, "check", folder}, loop)
+	ratio := peer.cpu / own.cpu
+	b.row(fmt.Sprintf("check %s: %d builds", filepath.Base(folder), len(builds)), fmt.Sprintf("%.1fs of CPU, %.0f MB", own.cpu, own.megabytes),
+		fmt.Sprintf("kustomize %.1fs", peer.cpu), fmt.Sprintf("%.1fx less CPU", ratio), "at least 5x", ratio >= 5)
+	return own
+}
+
+// localBuilds returns the outermost kustomizations, less those for which kustomize would fetch anything.
+func localBuilds(folder string) (builds []string) {
+	includes, isIncluded, fetches := map[string][]string{}, map[string]bool{}, map[string]bool{}
 	must(filepath.WalkDir(folder, func(name string, e fs.DirEntry, err error) error {
-		if ending := filepath.Ext(name); err != nil || !e.Type().IsRegular() || ending != ".yaml" && ending != ".yml" {
+		var k types.Kustomization
+		if err != nil || !slices.Contains(konfig.RecognizedKustomizationFileNames(), e.Name()) {
 			return err
 		}
-		text := read(name)
-		if parse([]string{name}) == nil && (!strings.Contains(text, "{{") || exec.Command("yq", ".", name).Run() == nil) {
-			peer, size = append(peer, name), size+len(text)
+		dir, text := filepath.Dir(name), read(name)
+		fetches[dir] = k.Unmarshal([]byte(text)) != nil || remote.MatchString(comment.ReplaceAllString(text, ""))
+		k.FixKustomization()
+		includes[dir], isIncluded[dir] = nil, isIncluded[dir] || k.Kind == types.ComponentKind
+		for _, ref := range slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers) {
+			inner := filepath.Join(dir, ref)
+			_, err := os.Stat(inner)
+			includes[dir], isIncluded[inner], fetches[dir] = append(includes[dir], inner), true, fetches[dir] || err != nil
 		}
 		return nil
 	}))
-	own, yq := b.alternate(*runs, []string{*berth, "check", folder}, peer)
-	b.speed(fmt.Sprintf("check %s: %d files, %.1f MB", filepath.Base(folder), len(peer)-2, float64(size)/1e6), own, yq, 2)
-	return own
+	for _, top := range slices.Sorted(maps.Keys(includes)) {
+		parts := []string{top}
+		for i := 0; i < len(parts); i++ {
+			parts = append(parts, slices.DeleteFunc(slices.Clone(includes[parts[i]]), func(dir string) bool { return slices.Contains(parts, dir) })...)
+		}
+		if !isIncluded[top] && !slices.ContainsFunc(parts, func(dir string) bool { return fetches[dir] }) {
+			builds = append(builds, top)
+		}
+	}
+	return builds
 }
+
+var remote, comment = regexp.MustCompile(`://|git@|github\.com`), regexp.MustCompile(`(?m)^\s*#.*`)
 
 // export gives a few workloads the Nodes as kubectl prints them.
 func (b *bench) export() {

@@ -33,10 +33,10 @@ func self() string {
 	return path
 }
 
-// A timing is the wall time and peak resident memory of a command.
+// A timing is the wall time, CPU time and peak resident memory of a command.
 type timing struct {
-	seconds, megabytes float64
-	output             string // the file with its stdout; its stderr is in output+".err"
+	seconds, cpu, megabytes float64
+	output                  string // the file with its stdout; its stderr is in output+".err"
 }
 
 func (b *bench) time(runs int, command ...string) timing {
@@ -46,7 +46,7 @@ func (b *bench) time(runs int, command ...string) timing {
 	for i := range all {
 		all[i].output = output
 		out, err := exec.Command(self(), append([]string{"measure", output}, command...)...).CombinedOutput()
-		if _, scanErr := fmt.Sscan(string(out), &all[i].seconds, &all[i].megabytes); cmp.Or(err, scanErr) != nil {
+		if _, scanErr := fmt.Sscan(string(out), &all[i].seconds, &all[i].cpu, &all[i].megabytes); cmp.Or(err, scanErr) != nil {
 			log.Fatalf("%q: %s%s", command, out, read(output+".err"))
 		}
 	}
@@ -85,7 +85,7 @@ func measure(args []string) error {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	fmt.Println(elapsed.Seconds(), peak/1e6)
+	fmt.Println(elapsed.Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peak/1e6)
 	return nil
 }
 

@@ -125,6 +125,8 @@ func replaced(n *manifest.Node, picksNodes bool, hide func(text string, picksNod
 		return manifest.NewNode(items)
 	case n.IsString():
 		return manifest.NewNode(hide(n.Text(), picksNodes))
+	case len(n.Text()) > len("65535") && hide(n.Text(), picksNodes) == Hidden: // a shorter number may be a port
+		return manifest.NewNode(Hidden)
 	}
 	return n
 }

@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,101 +12,6 @@ import (
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
 )
-
-// placementKey matches the keys under which a move changes anything.
-var placementKey = regexp.MustCompile(`(?i)node_?selector|affinity|tolerations|topolog|storage_?class|placement`)
-
-// An edit is one difference, or two that rename a key.
-type edit struct {
-	compare.Difference
-	// from is the path of the key that Path takes the place of. Got is then its value.
-	from manifest.Path
-}
-
-// editsOf pairs each key that goes with one that comes to the same map.
-func editsOf(differences []compare.Difference) (edits []edit) {
-	paired := map[int]bool{}
-	for _, d := range differences {
-		if e := (edit{Difference: d}); d.Want != nil {
-			for i, old := range differences {
-				if d.Got == nil && d.Want.IsScalar() && old.Want == nil && old.Got.IsScalar() && !paired[i] && slices.Equal(old.Path.Parent(), d.Path.Parent()) {
-					e.from, e.Got, paired[i] = old.Path, old.Got, true
-					break
-				}
-			}
-			edits = append(edits, e)
-		}
-	}
-	for i, d := range differences {
-		if d.Want == nil && !paired[i] {
-			edits = append(edits, edit{Difference: d})
-		}
-	}
-	return edits
-}
-
-// origin is the path of the value that is there now.
-func (e edit) origin() manifest.Path {
-	if e.from != nil {
-		return e.from
-	}
-	return e.Path
-}
-
-// isInPlace reports whether e only replaces one value with another.
-func (e edit) isInPlace() bool { return e.from == nil && e.Got.IsScalar() && e.Want.IsScalar() }
-
-// movedTo returns e for a document that has its origin at another path.
-func (e edit) movedTo(origin manifest.Path) edit {
-	if e.from != nil {
-		e.Path, e.from = origin.Parent().Key(e.Path[len(e.Path)-1]), origin
-	} else {
-		e.Path = origin
-	}
-	return e
-}
-
-// withVariables returns want with the variables back in the items or lines that it keeps of filled, which was written as unfilled.
-func withVariables(want, filled, unfilled *manifest.Node) *manifest.Node {
-	switch {
-	case want.IsList() && len(filled.Items()) == len(unfilled.Items()):
-		return manifest.NewNode(substituted(want.Items(), filled.Items(), unfilled.Items(), (*manifest.Node).Equal))
-	case want.IsString() && strings.Count(filled.Text(), "\n") == strings.Count(unfilled.Text(), "\n"):
-		lines := func(n *manifest.Node) []string { return strings.Split(n.Text(), "\n") }
-		return manifest.NewNode(strings.Join(substituted(lines(want), lines(filled), lines(unfilled), func(a, b string) bool { return a == b }), "\n"))
-	}
-	return want
-}
-
-// substituted replaces each of items that is next among old with its counterpart.
-func substituted[T any](items, old, counterparts []T, equal func(a, b T) bool) []T {
-	items = slices.Clone(items)
-	next := 0
-	for i, item := range items {
-		if j := slices.IndexFunc(old[next:], func(other T) bool { return equal(item, other) }); j >= 0 {
-			items[i], next = counterparts[next+j], next+j+1
-		}
-	}
-	return items
-}
-
-func (e edit) on(o *manifest.Object) manifest.Edit {
-	switch {
-	case e.from != nil && e.Got.Equal(e.Want):
-		return manifest.Move(o, e.from, e.Path)
-	case e.from != nil:
-		return manifest.Move(o, e.from, e.Path).As(e.Want)
-	case e.Want == nil:
-		return manifest.Delete(o, e.Path)
-	}
-	after := ""
-	for member := range o.Get(e.Path.Parent()).Members {
-		if placementKey.MatchString(member.Key) {
-			after = member.Key
-		}
-	}
-	return manifest.Set(o, e.Path, e.Want).After(after)
-}
 
 // A writer makes the edits of one round. It plans them all first, as finding a value reads the sources.
 type writer struct {
@@ -135,13 +39,6 @@ type plannedKey struct {
 type draft struct {
 	render.Slot
 	want *manifest.Object
-}
-
-// An override is a patch for the kustomization of a release.
-type override struct {
-	release *deploy.Release
-	k       *trace.Kustomization
-	item    *manifest.Node
 }
 
 func newWriter(m *Move, rendering *deploy.Rendering, isFirst bool) *writer {
@@ -222,29 +119,6 @@ func (w *writer) inBuild(miss miss) (left []edit) {
 		w.override(rel, res.Source, operations)
 	}
 	return left
-}
-
-func (e edit) operations(state *manifest.Node) (operations []operation) {
-	if e.from != nil || e.Want == nil {
-		operations = append(operations, operation{Op: "remove", Path: trace.ToPointer(e.origin())})
-	}
-	old := e.Got.Items()
-	switch {
-	case e.Want == nil:
-	case len(old) > 0 && len(e.Want.Items()) > len(old) && slices.EqualFunc(old, e.Want.Items()[:len(old)], (*manifest.Node).Equal):
-		for _, item := range e.Want.Items()[len(old):] { // so that the base's list stays in force
-			operations = append(operations, operation{Op: "add", Path: trace.ToPointer(e.Path) + "/-", Value: item})
-		}
-	default:
-		operations = append(operations, putOperation(state, e.Path, e.Want, "replace"))
-	}
-	return operations
-}
-
-// holds reports whether o has what e replaces, or for an addition nothing.
-func (e edit) holds(o *manifest.Object) bool {
-	written := o.Get(e.origin())
-	return written.Equal(e.Got) || written.IsEmpty() && e.Got.IsEmpty()
 }
 
 func (w *writer) inSource(o *manifest.Object, e edit) bool {
@@ -348,60 +222,6 @@ func (w *writer) put(slot render.Slot, e edit) bool {
 	return true
 }
 
-// asPatch returns a merge patch for operations that add a map: as a JSON patch they would replace one that the base gets later.
-func asPatch(source *manifest.Object, operations []operation) *manifest.Node {
-	merge := manifest.NewNode(manifest.Map{{Key: "apiVersion", Value: source.APIVersion}, {Key: "kind", Value: source.Kind.Name}}).With(manifest.Path{"metadata", "name"}, source.Name)
-	addsMap := false
-	for _, op := range operations {
-		at := trace.ToPath(op.Path, source.Root)
-		hasNull := slices.ContainsFunc(op.Value.Values(nil), func(at manifest.Path) bool { return op.Value.Get(at...).IsNull() })
-		if op.Value == nil || hasNull || slices.ContainsFunc(at, listStep.MatchString) {
-			return manifest.NewNode(operations)
-		}
-		merge, addsMap = merge.With(at, op.Value), addsMap || op.Value.IsMap()
-	}
-	if !addsMap {
-		return manifest.NewNode(operations)
-	}
-	return merge
-}
-
-var listStep = regexp.MustCompile(`^(-|\[?\d+\]?)$`)
-
-// override plans a patch in the release's own kustomization or, if that is shared, in its deployer.
-func (w *writer) override(rel *deploy.Release, source *manifest.Object, operations []operation) {
-	target := manifest.Map{{Key: "kind", Value: source.Kind.Name}, {Key: "name", Value: source.Name}}
-	if source.Namespace != "" {
-		target = append(target, manifest.Pair{Key: "namespace", Value: source.Namespace})
-	}
-	item := manifest.NewNode(manifest.Map{{Key: "target", Value: target}, {Key: "patch", Value: manifest.Literal(manifest.YAML(asPatch(source, operations)))}})
-	if k := rel.Folder(); k != nil && isEditable(k.Object.File) && !k.Included {
-		if !slices.ContainsFunc(w.overrides, func(o override) bool { return o.k == k && o.item.Equal(item) }) {
-			w.overrides = append(w.overrides, override{rel, k, item})
-		}
-		return
-	}
-	if slot, ok := rel.Patches(); ok {
-		patches := slot.Object.Get(slot.At)
-		if i := slices.IndexFunc(w.drafts, func(d *draft) bool { return d.Object == slot.Object }); i >= 0 {
-			patches = w.drafts[i].want.Get(slot.At)
-		}
-		if slot.Release == nil && w.canPut(slot) {
-			w.edits = append(w.edits, manifest.Append(slot.Object, slot.At, item))
-		} else if !w.put(slot, edit{Difference: compare.Difference{Got: patches, Want: manifest.NewNode(append(slices.Clone(patches.Items()), item))}}) {
-			return
-		}
-		w.note(rel.Deployer.Source, slot.At, source)
-	}
-}
-
-func (w *writer) note(o *manifest.Object, at manifest.Path, target *manifest.Object) {
-	w.findings = append(w.findings, rule.Finding{
-		Rule: RuleID, File: o.File, Line: o.Line(at), Fix: []manifest.Edit{{Object: o}},
-		Message: fmt.Sprintf("a patch here now moves %s, and %s stays as it is", target, target.File.Name),
-	})
-}
-
 // save makes the planned edits, and reports whether any file has changed by that.
 func (w *writer) save() bool {
 	for _, o := range w.overrides {
@@ -421,10 +241,6 @@ func (w *writer) save() bool {
 	}
 	for _, o := range w.overrides {
 		w.repo.ReadAddedPatches(o.k)
-		w.findings = append(w.findings, rule.Finding{
-			Rule: RuleID, File: o.k.Object.File, Line: o.k.Object.Line(manifest.Path{"patches"}), Fix: []manifest.Edit{{Object: o.k.Object}},
-			Message: fmt.Sprintf("a patch here now moves %s %s, whose source is not to be edited", o.item.Get("target", "kind").Text(), o.item.Get("target", "name").Text()),
-		})
 	}
 	return refused == nil && len(w.edits)+len(w.empty) > 0
 }
