@@ -27,6 +27,9 @@ func TestSecretValuesStayHiddenWhenEncoded(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", printed, got, want)
 		}
 	}
+	if got := hide(manifest.NewNode(manifest.Map{{Key: "pin", Value: 98765432}})).Get("pin").Text(); got != Hidden {
+		t.Errorf("a bare number shows as %s", got)
+	}
 }
 
 func TestAPoolNamedLikeASecretIsStillSeen(t *testing.T) {
