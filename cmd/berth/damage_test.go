@@ -189,8 +189,8 @@ func TestATemplateBesideAManifestIsNoSyntaxError(t *testing.T) {
 
 func TestASecondRunOnValuesSucceeds(t *testing.T) {
 	tree{"prod.yaml": "nodeSelector:\n  beta.kubernetes.io/os: linux\n"}.enter(t)
-	berth("", words("migrate --write --modernize --allow-unproven prod.yaml")...).expect(t, exitDone, "1 file written")
-	berth("", words("migrate --write --modernize --allow-unproven prod.yaml")...).expect(t, exitDone, "0 files written")
+	berth("", words("migrate --write --modernize prod.yaml")...).expect(t, exitDone, "1 file written")
+	berth("", words("migrate --write --modernize prod.yaml")...).expect(t, exitDone, "0 files written")
 }
 
 func TestNoLibraryErrorShowsASecret(t *testing.T) {

@@ -35,10 +35,15 @@ func Values(charts func() []rule.Chart) rule.Rule {
 				}
 				if place := fmt.Sprint(file.Name, ":", line, s.at); !said[place] {
 					said[place] = true
-					p.Report(rule.Finding{
-						Severity: rule.Warning, File: file, Line: line, Advice: probe{c}.advice(s),
+					homes := probe{c}.homes(s)
+					f := rule.Finding{
+						Severity: rule.Warning, File: file, Line: line, Advice: advice(homes),
 						Message: fmt.Sprintf("release %s renders the same without %s, so that value has no effect", c.Release, s.at),
-					})
+					}
+					if homes != nil && (probe{c}).isSuperseded(s, homes[0]) {
+						f.Severity = rule.Info
+					}
+					p.Report(f)
 				}
 			}
 		}
@@ -268,8 +273,8 @@ func (p probe) isOff(block manifest.Path) bool {
 	})
 }
 
-// advice names the keys of the chart's defaults under which the same value does reach the output.
-func (p probe) advice(s *setting) string {
+// homes returns the keys of the chart's defaults under which the same value does reach the output, the likeliest first.
+func (p probe) homes(s *setting) (homes []manifest.Path) {
 	var others []*setting
 	eachField(p.Defaults(), nil, func(at manifest.Path, _ *manifest.Node, field string) {
 		if field == s.field && !slices.Equal(at, s.at) {
@@ -281,12 +286,30 @@ func (p probe) advice(s *setting) string {
 	}
 	others = p.shown(others)
 	slices.SortStableFunc(others, func(a, b *setting) int { return cmp.Or(shared(b)-shared(a), len(a.at)-len(b.at)) })
-	var homes []string
 	for _, other := range others {
-		homes = append(homes, other.at.String())
+		homes = append(homes, other.at)
 	}
+	return homes
+}
+
+// isSuperseded reports whether the repository also sets the key that the chart reads, or a
+// parent's global value wins over a subchart's. The setting is then only left over.
+func (p probe) isSuperseded(s *setting, home manifest.Path) bool {
+	isParents := len(s.at) > len(home) && home[0] == "global" && slices.Equal(s.at[len(s.at)-len(home):], home)
+	return slices.ContainsFunc(p.Layers, func(layer rule.ValuesLayer) bool {
+		value := layer.Values.Get(home...)
+		return !value.IsEmpty() && (isParents || value.IsMap() && !value.Equal(p.Defaults().Get(home...)) && s.at[len(s.at)-1] == home[len(home)-1] &&
+			!slices.ContainsFunc(s.value.Entries(), func(e manifest.Entry) bool { return value.Get(e.Key) == nil }))
+	})
+}
+
+func advice(homes []manifest.Path) string {
 	if homes == nil {
 		return "with these values the chart reads it nowhere; change the template, patch its output, or remove the value"
 	}
-	return "the chart reads " + rule.List(homes)
+	var names []string
+	for _, home := range homes {
+		names = append(names, home.String())
+	}
+	return "the chart reads " + rule.List(names)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/workload"
@@ -84,7 +86,7 @@ func (d document) report(f rule.Finding) {
 	if f.Object == nil {
 		f.Object = d.Object
 	}
-	i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return !e.Overrides() })
+	i := slices.IndexFunc(f.Fix, func(e manifest.Edit) bool { return !e.Overrides() && !renamesLinux(e) })
 	switch {
 	case i < 0:
 	case isInValues(d.Object, f.Fix[i].Path):
@@ -99,6 +101,12 @@ func (d document) report(f rule.Finding) {
 	}
 	f.Fix = manifest.ThroughAnchors(f.Fix)
 	d.pass.Report(f)
+}
+
+// renamesLinux is for the one change of key that needs no chart: a default that merges back in asks for the same nodes.
+func renamesLinux(e manifest.Edit) bool {
+	return e.Op == manifest.OpMove && e.From[len(e.From)-1] == "beta."+corev1.LabelOSStable && e.Path[len(e.Path)-1] == corev1.LabelOSStable &&
+		e.Object.Get(e.From).Text() == string(corev1.Linux)
 }
 
 func removesKey(e manifest.Edit) bool {
