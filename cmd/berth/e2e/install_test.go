@@ -68,15 +68,16 @@ func TestInstallFromGit(t *testing.T) {
 	checkInstalled(t, filepath.Join(bin, "berth"))
 }
 
-// TestInstallFromArchives builds every platform, unless PLATFORMS names some.
+// TestInstallFromArchives builds those that PLATFORMS names. Each takes minutes, so the
+// default is this machine's, and Windows for its own code and its own kind of archive.
 func TestInstallFromArchives(t *testing.T) {
 	t.Parallel()
 	platforms := strings.Fields(os.Getenv("PLATFORMS"))
 	if len(platforms) == 0 {
-		platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
+		platforms = []string{runtime.GOOS + "/" + runtime.GOARCH, "windows/amd64"}
 	}
 	dist := t.TempDir()
-	succeed(t, "make", "-C", root, "dist", "DIST="+dist, "VERSION="+releaseTag)
+	succeed(t, "make", "-C", root, "dist", "DIST="+dist, "VERSION="+releaseTag, "PLATFORMS="+strings.Join(platforms, " "))
 	checksums := readFile(t, filepath.Join(dist, "checksums.txt"))
 
 	for _, platform := range platforms {
