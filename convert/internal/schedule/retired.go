@@ -102,7 +102,7 @@ func (f *Fit) Outlived() (why string, culprit *Origin) {
 		}
 	}
 	pool := len(c.Nodes) + slices.Index(c.Pools, c.Owner(f.Left.First()))
-	if f.hopefulPool() >= 0 || poolMeets(c.Pool(pool), f.Selectors(), true) {
+	if poolMeets(c.Pool(pool), f.Selectors(), true) || f.hopefulPool() >= 0 {
 		return "", nil
 	}
 	for _, l := range labelFiltersIn(f.Filters) {
