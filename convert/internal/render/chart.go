@@ -75,7 +75,7 @@ func (c *Chart) Reads(t *tree.Tree, test func(name string) bool) bool {
 	if c == nil {
 		return false
 	}
-	isRead := func(name string) bool { return !IsOtherValues(c.Path, name) && test(name) }
+	isRead := func(name string) bool { return !IsOtherValues(c.Path, t.Resolve(name)) && test(name) }
 	return c.Path != "" && (t.IsFile(c.Path) && test(c.Path) || slices.ContainsFunc(t.Below(c.Path), isRead)) ||
 		slices.ContainsFunc(c.layers(), func(l Layer) bool { return slices.ContainsFunc(l.Files, test) })
 }

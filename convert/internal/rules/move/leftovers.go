@@ -30,6 +30,7 @@ type search struct {
 
 var (
 	proseFile   = regexp.MustCompile(`(?i)\.(md|markdown|mdx|adoc|asciidoc|rst|txt|html?|ipynb|log|svg|drawio|excalidraw)$`)
+	printsValue = regexp.MustCompile(`\{\{ *\$?\.Values[\w.]+( *\| *quote)? *\}\}`)
 	commentLine = regexp.MustCompile(`^\s*(#|//)`)
 	// unescape undoes what helm --set, a JSON pointer and a URL do to a key.
 	unescape = strings.NewReplacer(`\\.`, ".", `\.`, ".", `\/`, "/", "~1", "/", "%2F", "/", "%3D", "=")
@@ -66,7 +67,11 @@ func (s search) report(p *rule.Pass) (matched bool) {
 
 // mentions returns the lines that are left, and whether a fix has changed another.
 func (s search) mentions(p *rule.Pass, f *manifest.File) (left []int, edited bool) {
-	lines, exempt := strings.Split(unescape.Replace(f.Text), "\n"), s.exemptLines(p, f)
+	text := f.Text
+	if f.Form == manifest.Template && f.Rendered { // what these print has been seen
+		text = printsValue.ReplaceAllString(text, "rendered")
+	}
+	lines, exempt := strings.Split(unescape.Replace(text), "\n"), s.exemptLines(p, f)
 	for i, line := range lines {
 		if !s.words.AreIn(line) || commentLine.MatchString(line) {
 			continue

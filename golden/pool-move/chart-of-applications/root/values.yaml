@@ -1,0 +1,12 @@
+apps:
+- name: shop
+  values:
+    tier: new
+    tolerations:
+    - key: dedicated
+      operator: Equal
+      value: new
+      effect: NoSchedule
+- name: blog
+  values:
+    tier: other
