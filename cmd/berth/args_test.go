@@ -69,22 +69,27 @@ func TestPathsThatLookLikeArguments(t *testing.T) {
 func TestHelpGroupsFlagsByJob(t *testing.T) {
 	help := berth("", "help", "migrate").expect(t, exitDone).stdout
 	for _, s := range settings(&convert.Config{}) {
-		_, below, _ := strings.Cut(help, "\n   "+s.group+"\n\n")
+		_, below, _ := strings.Cut(help, "\n"+s.group+":")
 		group, _, _ := strings.Cut(below, "\n\n")
-		if !strings.Contains(group, "   --"+s.name+" ") {
+		if !strings.Contains(group, "\n  --"+s.name+" ") {
 			t.Errorf("--%s is not under %q", s.name, s.group)
 		}
 	}
 }
 
 func TestHelp(t *testing.T) {
-	overview := berth("", "--help").expect(t, exitDone, "berth check .").stdout
+	overview := berth("", "--help").expect(t, exitDone, "Common commands:\n  check ").stdout
 	equal(t, berth("", "help").stdout, overview)
 	eachCommand(allCommands(), "", func(name string, c *cli.Command) {
 		help := berth("", words(name+" --help")...).expect(t, exitDone, c.Usage).stdout
 		equal(t, berth("", words("help "+name)...).stdout, help)
 		if len(c.Subcommands) == 0 && (!strings.Contains(help, "Example") || !strings.Contains(c.Description, "berth "+name)) {
 			t.Errorf("the help of %s has no example", name)
+		}
+		for line := range strings.Lines(help) {
+			if len(line) > helpWidth+1 {
+				t.Errorf("the help of %s is too wide: %s", name, line)
+			}
 		}
 		for line := range strings.Lines(c.Description) {
 			if example, ok := strings.CutPrefix(line, "  berth "); ok {

@@ -12,7 +12,7 @@ import (
 )
 
 func baseFlag(usage string) cli.Flag {
-	return &cli.StringFlag{Name: "base", Category: inputFlags, Usage: usage + " `REF`, a git revision or a folder"}
+	return &cli.StringFlag{Name: "base", Category: inputFlags, Usage: usage}
 }
 
 // withBase calls use with the base of --base, and fails if a part of that could not be read.

@@ -18,13 +18,13 @@ func chartsCommand() *cli.Command {
 	pull := &cli.BoolFlag{Name: "pull", Usage: `have "helm pull" put the missing ones in berth's cache`, DisableDefaultText: true}
 	return &cli.Command{
 		Name:      "charts",
-		Usage:     "list the remote Helm charts that are deployed, and get the missing ones",
+		Usage:     "list the remote Helm charts, and pull the missing ones",
 		ArgsUsage: "PATH...",
-		Description: "Only --pull opens a connection. It exits 1 if a chart cannot be pulled.\n\n" +
+		Description: "berth can render a release only if it has the chart. --pull runs your helm, and exits 1 if a\nchart cannot be pulled. Nothing else in berth opens a connection.\n\n" +
 			"Examples:\n" +
 			"  berth charts .\n" +
 			"  berth charts --pull --cluster prod .",
-		Flags:  append([]cli.Flag{pull, baseFlag("also list the charts of")}, lookFlags()...),
+		Flags:  append([]cli.Flag{pull, baseFlag("also list the charts of `REF`, a git revision or a folder")}, lookFlags()...),
 		Action: listCharts,
 	}
 }
@@ -75,11 +75,11 @@ func (j *job) remoteCharts() ([]convert.RemoteChart, error) {
 	return charts, err
 }
 
-// aboutCharts ends the summary with the versions that were chosen, and the command that gets the missing charts.
-func (j *job) aboutCharts(charts []convert.RemoteChart) string {
+// pullHint gives the command that gets the missing charts, if there are any.
+func (j *job) pullHint(charts []convert.RemoteChart) string {
 	missing := len(slices.DeleteFunc(slices.Clone(charts), func(c convert.RemoteChart) bool { return c.Found != "" || c.Repository == "" }))
 	if missing == 0 {
-		return report.Ranges(charts)
+		return ""
 	}
 	command := []string{"berth", "charts", "--pull"}
 	for _, name := range []string{"cluster", "charts", "exclude", "with"} {
@@ -99,7 +99,7 @@ func (j *job) aboutCharts(charts []convert.RemoteChart) string {
 			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return fmt.Sprintf("%s; to get %s, run: %s", report.Ranges(charts), report.Count(missing, "missing chart", "missing charts"), report.Printable(strings.Join(command, " ")))
+	return fmt.Sprintf("to get %s, run: %s", report.Count(missing, "missing chart", "missing charts"), report.Printable(strings.Join(command, " ")))
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)

@@ -5,16 +5,16 @@ import "github.com/urfave/cli/v2"
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
-		Usage:     "report what is wrong or still to migrate, and change nothing",
+		Usage:     "find pods that cannot run, and settings that are ignored or out of date",
 		ArgsUsage: "PATH...",
-		Description: "Exits 1 on an error or a pending fix, and with --strict on a warning.\n" +
-			"With --base, only what the change adds counts. With that or a Terraform plan, it also lists what moves.\n\n" +
+		Description: "A PATH is a file, a folder, or - for standard input. Give the cluster's Nodes with --with, or\n" +
+			"berth can find only what is invalid or contradicts itself. Changes no file. Exits 1 on an error\n" +
+			"or a pending fix, and 2 if berth cannot run.\n\n" +
 			"Examples:\n" +
-			"  berth check .\n" +
-			"  berth check --base origin/main --with nodes.yaml --format markdown .\n" +
-			"  berth check --with plan.json --with nodes.yaml .\n" +
-			"  berth check --with nodes.yaml --format sarif clusters/prod",
-		Flags:  append([]cli.Flag{formatFlag("text", "json", "sarif", "markdown"), baseFlag("report only what differs from")}, ruleFlags()...),
+			"  berth check --with nodes.yaml .\n" +
+			"  berth check --with nodes.yaml --base origin/main --format markdown .\n" +
+			"  berth check --with nodes.yaml --with terraform-plan.json .",
+		Flags:  append([]cli.Flag{formatFlag("text", "json", "sarif", "markdown"), baseFlag("compare with `REF`, a git revision or a folder, and fail only on new findings")}, ruleFlags()...),
 		Action: check,
 	}
 }

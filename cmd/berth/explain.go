@@ -14,9 +14,9 @@ import (
 func explainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "explain",
-		Usage:     "show what keeps one object's pods off each node",
+		Usage:     "show what keeps one workload off each node",
 		ArgsUsage: "KIND/NAME PATH...",
-		Description: "Takes the object as it is deployed, with no fixes. Exits 1 if every node is surely excluded,\nor if an export shows the pod to be unschedulable.\n\n" +
+		Description: "Give the Nodes with --with. Exits 1 if the pods surely have no node.\n\n" +
 			"Examples:\n" +
 			"  berth explain deployment/web app.yaml --with nodes.yaml\n" +
 			"  kubectl get nodes,pv,pvc -A -o yaml | berth explain -n ide checluster/che che.yaml --with -",

@@ -23,17 +23,6 @@ type setting struct {
 	usage string
 }
 
-// The headings of the help. It sorts them, after the flags that have none.
-const (
-	cheFlags     = "Che and Dev Spaces:"
-	findingFlags = "Findings and failure:"
-	systemFlags  = "Fluid and CrownLabs:"
-	inputFlags   = "Input:"
-	jsonnetInput = "Jsonnet input:"
-	moveFlags    = "Moving to another pool, class or label:"
-	zoneFlags    = "Zones and StorageClasses:"
-)
-
 func settings(c *convert.Config) []setting {
 	return []setting{
 		{"to", &c.To, cheFlags, "convert CheClusters to this `VERSION`: v2"},
@@ -44,7 +33,7 @@ func settings(c *convert.Config) []setting {
 		{"che-release", &c.CheRelease, cheFlags, "the `RELEASE` that will read the result: Che 7.N, Dev Spaces 3.N or CodeReady 2.N (default: what the object shows, or the newest)"},
 		{"workspace-storage", &c.WorkspaceStorage, cheFlags, "set the workspace storage `STRATEGY`: per-user, per-workspace or ephemeral"},
 		{"annotate-namespaces", &c.AnnotateNamespaces, cheFlags, "write the CheCluster's placement on Che's user Namespaces"},
-		{"split-class", &c.SplitClasses, zoneFlags, "split the StorageClass `NAME` by zone and rewire its zone-pinned consumers"},
+		{"split-class", &c.SplitClasses, zoneFlags, "copy the StorageClass `NAME` for each zone, and give pods in one zone that zone's copy"},
 		{"wait-for-consumer", &c.WaitForConsumers, zoneFlags, "make the StorageClass `NAME` bind when a pod is scheduled, instead of splitting it"},
 		{"zones", &c.Zones, zoneFlags, "the `ZONES` of a class that lists none, as a,b"},
 		{"zone-key", &c.ZoneKey, zoneFlags, "the topology `KEY` of the per-zone classes (default: the provisioner's)"},
@@ -52,23 +41,23 @@ func settings(c *convert.Config) []setting {
 		{"template-selector", &c.TemplateSelector, systemFlags, "give CrownLabs Templates a node `SELECTOR`: any or k=v,..."},
 		{"template", &c.Templates, systemFlags, "limit --template-selector to the Template `NAME`"},
 		{"crownlabs-layout", &c.CrownLabsLayout, systemFlags, "the `LAYOUT` that your CrownLabs reads: template or environment"},
-		{"replace-label", &c.ReplaceLabels, moveFlags, "send what asks for one node label to another: `OLD:NEW`, both KEY=VALUE or both a KEY"},
+		{"replace-label", &c.ReplaceLabels, moveFlags, "move the pods that ask for a node label: `OLD:NEW`, both KEY=VALUE or both KEY"},
 		{"tolerate", &c.Tolerate, moveFlags, "let the pods that ask for the new label tolerate a `TAINT`: KEY[=VALUE]:EFFECT"},
-		{"replace-taint", &c.ReplaceTaints, moveFlags, "let what tolerates one taint tolerate another in its place: `OLD:NEW`, both KEY[=VALUE]"},
+		{"replace-taint", &c.ReplaceTaints, moveFlags, "rewrite the tolerations of a taint: `OLD:NEW`, both KEY[=VALUE]"},
 		{"workspace-selector", &c.WorkspaceSelector, moveFlags, "give Che's workspaces the node `SELECTOR` k=v,..."},
 		{"replace-class", &c.ReplaceClasses, moveFlags, "point claim templates and settings at another StorageClass: `OLD:NEW`"},
 		{"modernize", &c.Modernize, moveFlags, "replace deprecated labels, annotations and storage API versions, where that is safe"},
 		{"only", &c.Only, moveFlags, "move only the objects or releases `KIND[/NAME]`, even a plain claim or an unknown kind"},
-		{"allow-unproven", &c.AllowUnproven, moveFlags, "make, with a warning, the edits that no render could prove"},
-		{"with", &c.With, inputFlags, "read Nodes, volumes and CRDs from `PATH`, but never change or print them"},
+		{"allow-unproven", &c.AllowUnproven, moveFlags, "edit, with a warning, where a chart or base is missing and the result cannot be proven"},
+		{"with", &c.With, inputFlags, "read exported Nodes, volumes and CRDs, or a Terraform plan, from `PATH`, but never edit them"},
 		{"exclude", &c.Exclude, inputFlags, "skip the files and folders that match `GLOB`"},
 		{"charts", &c.Charts, inputFlags, "find remote Helm charts among the archives and folders in `DIR`"},
 		{"cluster", &c.OnlyClusters, inputFlags, "look only at the cluster `NAME`"},
 		{"disable", &c.Disable, findingFlags, "do not run `RULE`"},
-		{"keep-going", &c.KeepGoing, findingFlags, "after an error, still make the fixes that involve no object with an error"},
-		{"allow-stranded", &c.AllowStranded, findingFlags, "only warn of pods that cannot reach a volume which they already have"},
+		{"keep-going", &c.KeepGoing, findingFlags, "after an error, still make the fixes that no error touches"},
+		{"allow-stranded", &c.AllowStranded, findingFlags, "only warn if pods cannot reach a volume that they already have"},
 		{"strict", &c.Strict, findingFlags, "fail on a warning too"},
-		{"verbose", &c.Verbose, findingFlags, "list the places with placement that were not checked, and why"},
+		{"verbose", &c.Verbose, findingFlags, "list what was not checked, and why"},
 	}
 }
 
@@ -101,7 +90,7 @@ func someRuleFlags(names ...string) (flags []cli.Flag) {
 		}
 	}
 	if slices.Contains(names, "config") {
-		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE`, and not from " + files.ConfigName + "; flags override them, but --with and --exclude add to its lists"})
+		flags = append(flags, &cli.StringFlag{Name: "config", Category: inputFlags, Usage: "read settings from `FILE` in place of " + files.ConfigName})
 	}
 	return flags
 }

@@ -209,7 +209,7 @@ func TestFunctionRefusals(t *testing.T) {
 	}
 	berth("", "fn", "file.yaml").expect(t, exitCannotRun, "takes no arguments")
 	berth("kind: ResourceList\nitems: [3, null, {metadata: {annotations: [a]}}]").expect(t, exitDone)
-	berth("kind: ResourceList\nitems: []").expect(t, exitDone, "items: []", "0 objects")
+	berth("kind: ResourceList\nitems: []").expect(t, exitDone, "items: []", "0 fixes")
 }
 
 func TestFunctionEditsInsideAnItem(t *testing.T) {

@@ -17,9 +17,10 @@ import (
 func generateCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "generate",
-		Usage: "print new manifests: namespaces, per-zone classes or a Template's selector",
-		Description: "Example:\n" +
-			"  berth generate namespace team-a --node-selector pool=ide",
+		Usage: "print new Namespaces, per-zone StorageClasses or a CrownLabs selector",
+		Description: "Examples:\n" +
+			"  berth generate namespace team-a --node-selector pool=ide\n" +
+			"  berth help generate storage-classes",
 		Subcommands: []*cli.Command{
 			generateNamespaceCommand(),
 

@@ -12,14 +12,14 @@ import (
 func generateStorageClassesCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "storage-classes",
-		Usage:     "print a copy of each StorageClass in FILE for each of its zones, or its CSI twin",
+		Usage:     "print a copy of a StorageClass for each zone, or its CSI equivalent",
 		ArgsUsage: "FILE",
-		Description: "Only the copies are printed; \"berth migrate --split-class\" also points consumers at them.\n\n" +
-			"Example:\n" +
+		Description: "Only the copies are printed; \"berth migrate --split-class\" also points workloads at them.\n\n" +
+			"Examples:\n" +
 			"  berth generate storage-classes --zones us-east1-b,us-east1-c class.yaml\n" +
 			"  berth generate storage-classes --csi gp2.yaml",
 		Flags: append(someRuleFlags("zones", "zone-key"),
-			&cli.BoolFlag{Name: "csi", Usage: "print the CSI twin of each in-tree class instead, named CLASS-csi", DisableDefaultText: true}),
+			&cli.BoolFlag{Name: "csi", Usage: "print the CSI equivalent of each in-tree class instead, named CLASS-csi", DisableDefaultText: true}),
 		Action: generateStorageClasses,
 	}
 }

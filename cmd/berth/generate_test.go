@@ -41,5 +41,5 @@ func TestGenerateRefusesBadInput(t *testing.T) {
 func TestGeneratedNamespacesDoNotDrift(t *testing.T) {
 	cluster := repoRoot + "/fixtures/generate/namespace-users/che.yaml"
 	namespaces := berth("", "generate", "namespace", "--from", cluster, "--user", "ada", "--user", "cn=Bo,dc=example").expect(t, exitDone).stdout
-	berth(namespaces, "check", "-", "--with", cluster, "--annotate-namespaces", "--strict").expect(t, exitDone, "2 objects, 0 fixes")
+	berth(namespaces, "check", "-", "--with", cluster, "--annotate-namespaces", "--strict", "--verbose").expect(t, exitDone, "read 2 objects", "0 errors; ")
 }

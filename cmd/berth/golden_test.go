@@ -70,7 +70,7 @@ func runCase(t *testing.T, input tree) tree {
 	case len(got) == 0 && second != first:
 		t.Errorf("the same input gave another result:\n%s", difference(first.stdout+first.stderr, second.stdout+second.stderr))
 	case len(got) > 0 && first.code == exitDone:
-		second.expect(t, exitDone, " 0 fixes,")
+		second.expect(t, exitDone, "berth: 0 fixes")
 	}
 
 	findings := first.stderr

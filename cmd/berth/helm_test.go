@@ -166,15 +166,15 @@ func TestHelmCountsWhatItCannotRender(t *testing.T) {
 	out := berth("", "check", "--verbose", "--with", "nodes.yaml", ".").expect(t, exitDone,
 		"charts/web/Chart.yaml:5: not checked: release shop: the dependency db 2.x of https://charts.example is not at hand",
 		"charts/web/templates/key.yaml:1: not checked: release shop: the template web/templates/key.yaml fails at .Values.private.key",
-		"Application mail runs a plugin", "release queue: only helmfile", "no node meets the placement in spec.values.db", " 1 warning,",
-		"checked 1 pod template and 1 selector by shape", "3 of 3 releases not rendered whole", "run: berth charts --pull --with nodes.yaml .")
+		"Application mail runs a plugin", "release queue: only helmfile", "no node meets the placement in spec.values.db", " 1 warning;",
+		"checked 1 pod template and 1 selector", "3 of 3 releases not fully rendered", "run: berth charts --pull --with nodes.yaml .")
 	if strings.Contains(out.stdout+out.stderr+berth("", "check", "--format", "json", ".").stdout+berth("", "charts", ".").stdout, "hunter2") {
 		t.Error("the password of a repository is shown")
 	}
 
 	vendor := t.TempDir()
 	tree{"db/Chart.yaml": "{apiVersion: v2, name: db, version: 2.3.0}", "db/values.yaml": "password: none", "db/templates/db.yaml": webTemplate}.write(t, vendor)
-	berth("", "check", "--with", "nodes.yaml", "--charts", vendor, ".").expect(t, exitDone, "a.yaml:6: warning: Deployment apps/shop-db", "; used db 2.3.0 for 2.x")
+	berth("", "check", "--with", "nodes.yaml", "--charts", vendor, ".").expect(t, exitDone, "a.yaml:6: warning: Deployment apps/shop-db", "berth: used db 2.3.0 for 2.x")
 	berth("", "charts", "--charts", vendor, ".").expect(t, exitDone, "db     2.x      2.3.0  https://charts.example")
 }
 
@@ -205,7 +205,7 @@ func TestClassesInTheValuesOfAnAbsentChart(t *testing.T) {
 		"cluster.yaml": "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast, uid: a}, provisioner: ebs.csi.aws.com}",
 		"a.yaml":       application("shop", "  source:\n    chart: web\n    helm:\n      values: |\n        a: {storageClass: fsat}\n        b: {storageClass: '-'}\n        c: {storageClass: fast}\n"),
 	}.enter(t)
-	berth("", "check", "--with", "cluster.yaml", "a.yaml").expect(t, exitDone, "a.yaml:10: warning: Application shop: the cluster has no StorageClass fsat", "did you mean fast?", " 1 warning,")
+	berth("", "check", "--with", "cluster.yaml", "a.yaml").expect(t, exitDone, "a.yaml:10: warning: Application shop: the cluster has no StorageClass fsat", "did you mean fast?", " 1 warning;")
 }
 
 func TestPodsWithNoNamespaceMeetTheirExportedClaims(t *testing.T) {
@@ -213,7 +213,7 @@ func TestPodsWithNoNamespaceMeetTheirExportedClaims(t *testing.T) {
 		"volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}"
 	withChart(tree{"volumes.yaml": "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: apps}, spec: {volumeName: v}}\n---\n" +
 		"{apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [general]}]}]}}}}"}).enter(t)
-	for pool, want := range map[string]string{"big": "it has no namespace; in apps, where the export has its claims, no node can take", "general": " 0 warnings"} {
+	for pool, want := range map[string]string{"big": "it has no namespace; in apps, where the export has its claims, no node can take", "general": " 0 errors;"} {
 		berth(strings.Replace(pod, "POOL", pool, 1), "check", "--with", "nodes.yaml", "--with", "volumes.yaml", "-").expect(t, exitDone, want)
 	}
 }

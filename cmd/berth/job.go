@@ -124,15 +124,14 @@ func (j *job) Failed(res *convert.Result) bool {
 // Blocked reports whether the command must write and print no data.
 func (j *job) Blocked(res *convert.Result) bool { return j.Failed(res) && !j.Config.KeepGoing }
 
+const nothingWritten = "nothing written"
+
 // Finish prints the findings and the summary on stderr, and returns what the
 // command should return.
 func (j *job) Finish(res *convert.Result) error {
 	outcome := ""
 	if j.Blocked(res) {
-		outcome = "nothing written"
-		if hasFixBesideErrors(res.Findings) && !j.hasDamagedExport(res) {
-			outcome += "; --keep-going makes the fixes that no error touches, and --exclude leaves a file out"
-		}
+		outcome = nothingWritten
 	}
 	return j.finish(j.c.App.ErrWriter, res, outcome)
 }
@@ -193,20 +192,28 @@ func (j *job) finish(w io.Writer, res *convert.Result, outcome string) (err erro
 	}
 	// JSON on stderr must be all that is there.
 	if format != "json" || j.Config.Check {
-		if outcome != "" {
-			outcome = "; " + report.Printable(outcome)
-		}
-		coverage := report.Coverage(res, !j.Config.Check)
-		if j.Config.Verbose {
-			fmt.Fprint(j.c.App.ErrWriter, report.NotJudged(res.NotJudged))
-		} else if res.Summary.NotJudged > 0 {
-			coverage += " (--verbose says why)"
-		}
-		coverage += report.Comparison(res, j.baseTitle) + j.aboutCharts(res.Charts)
-		fmt.Fprintf(j.c.App.ErrWriter, "berth: %s; %s%s\n", report.Summary(res.Summary), coverage, outcome)
+		j.summarize(res, outcome)
 	}
 	if err == nil && j.Failed(res) {
 		return errFindings
 	}
 	return err
+}
+
+// summarize prints the summary line, and below it a line for each thing that the user could still supply or try.
+func (j *job) summarize(res *convert.Result, outcome string) {
+	w, s := j.c.App.ErrWriter, report.Summary{Result: res, Check: j.Config.Check, Base: j.baseTitle, Outcome: outcome}
+	lines := []string{s.Line(), s.Lacking(j.Config.Verbose), report.Ranges(res.Charts), j.pullHint(res.Charts)}
+	if j.Config.Verbose {
+		fmt.Fprint(w, report.NotJudged(res.NotJudged))
+		lines = slices.Insert(lines, 0, s.Input())
+	}
+	if outcome == nothingWritten && hasFixBesideErrors(res.Findings) && !j.hasDamagedExport(res) {
+		lines = append(lines, "--keep-going makes the fixes that no error touches, and --exclude leaves a file out")
+	}
+	for _, line := range lines {
+		if line != "" {
+			fmt.Fprintln(w, "berth:", line)
+		}
+	}
 }

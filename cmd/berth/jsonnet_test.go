@@ -113,7 +113,7 @@ func TestLibraryExampleInTheDocs(t *testing.T) {
 		blocks[m[1]] = m[2]
 	}
 	blocks.enter(t)
-	if got := berth("", "migrate", "main.jsonnet").expect(t, exitDone, " 2 objects, 0 fixes").stdout; got != blocks["output"] {
+	if got := berth("", "migrate", "main.jsonnet").expect(t, exitDone, " 0 fixes").stdout; got != blocks["output"] {
 		t.Error(difference(blocks["output"], got))
 	}
 	verify(t, call{expression: blocks["main.jsonnet"], want: objectsIn(blocks["output"])})

@@ -23,7 +23,7 @@ func TestOversizedInputIsRefused(t *testing.T) {
 	}
 	shell(t, capped(300, "migrate huge/export.yaml")).expect(t, exitCannotRun, "huge/export.yaml is larger than the limit of 512 MiB")
 	shell(t, capped(300, "check huge")).expect(t, exitCannotRun, "512 MiB")
-	shell(t, capped(300, "check data")).expect(t, exitDone, "1 file, 1 object")
+	shell(t, capped(300, "check --verbose data")).expect(t, exitDone, "1 object in 1 file")
 	shell(t, "yes '# no end' | "+capped(900, "migrate -")).expect(t, exitCannotRun, "<stdin> is larger than the limit of 512 MiB")
 }
 

@@ -1,4 +1,4 @@
-// Berth migrates and generates Kubernetes placement config. It works on files
+// Berth checks, migrates and generates Kubernetes placement config. It works on files
 // and never talks to a cluster.
 package main
 
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"runtime/debug"
 	"strings"
 
@@ -26,17 +25,20 @@ const (
 // Any other error is printed, and means that berth could not run.
 var errFindings = errors.New("the findings call for a failure")
 
+// commonCommands is how many of commands the help sets apart as the common ones.
+const commonCommands = 5
+
 // commands returns every command, in the order of the help text. A command's
 // streams are c.App.Reader, c.App.Writer and c.App.ErrWriter.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		migrateCommand(),
 		checkCommand(),
+		migrateCommand(),
 		explainCommand(),
 		whereCommand(),
+		runbookCommand(),
 		renderCommand(),
 		chartsCommand(),
-		runbookCommand(),
 		runbookStepCommand(),
 		generateCommand(),
 		fnCommand(),
@@ -88,21 +90,18 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 	return exitCannotRun
 }
 
-// The library shows a list flag as "--with PATH [ --with PATH ]", which makes
-// the help too wide to read.
-var flagHelp, repetition = cli.FlagStringer, regexp.MustCompile(` \[ -[^]]* \](\t.*)`)
-
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
-	cli.FlagStringer = func(f cli.Flag) string { return repetition.ReplaceAllString(flagHelp(f), "$1 (repeatable)") }
+	cli.HelpPrinter = printHelp
 	app := &cli.App{
-		Name:      "berth",
-		HelpName:  "berth",
-		Usage:     "migrate and check Kubernetes placement config",
-		UsageText: "berth COMMAND [FLAGS] [ARGUMENTS]",
-		Description: "Examples:\n" +
-			"  berth check .            list what is wrong or out of date\n" +
-			"  berth migrate --write .  fix it in place\n" +
-			"  berth help migrate       show a command's flags",
+		Name:     "berth",
+		HelpName: "berth",
+		Usage:    "check that pods and their volumes land where you meant, and move them",
+		Description: "berth works on files: manifests, kustomize, Helm, Flux and Argo CD. It never talks to a cluster.\n\n" +
+			"Examples:\n" +
+			"  kubectl get nodes,pv,pvc,storageclasses -A -o yaml > nodes.yaml\n" +
+			"  berth check --with nodes.yaml .\n" +
+			"  berth check --with nodes.yaml --base origin/main .\n" +
+			"  berth migrate --with nodes.yaml --replace-label pool=old:pool=new .",
 		Version:  buildVersion(),
 		Commands: commands(),
 		Reader:   stdin, Writer: stdout, ErrWriter: stderr,

@@ -15,10 +15,11 @@ import (
 func migrateCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "migrate",
-		Usage:     "fix legacy placement settings, or move pods and claims to another pool or class",
+		Usage:     "fix legacy settings, or move pods and claims to another pool or class",
 		ArgsUsage: "PATH...",
-		Description: "One file, or - for standard input, is printed whole. For a folder or several\n" +
-			"paths the diff is printed. After an error nothing is printed or written.\n\n" +
+		Description: "Changes no file without --write: it prints one file whole, and for a folder or several paths a\n" +
+			"diff. After an error it prints and writes nothing, and exits 1. With no flag it only makes the\n" +
+			"cluster do what the files already say.\n\n" +
 			"Examples:\n" +
 			"  berth migrate checluster.yaml\n" +
 			"  berth migrate --replace-label pool=old:pool=new --with nodes.yaml .\n" +

@@ -15,7 +15,7 @@ import (
 func TestMigratePrintsOneFileWhole(t *testing.T) {
 	input := tree{"che.yaml": legacyChe, "web.yaml": plainObject}
 	dir := input.enter(t)
-	equal(t, berth("", "migrate", "./che.yaml").expect(t, exitDone, "./che.yaml:9: ", "berth: 1 file, 1 object, 1 fix,").stdout, typedChe)
+	equal(t, berth("", "migrate", "./che.yaml").expect(t, exitDone, "./che.yaml:9: ", "berth: 1 fix,").stdout, typedChe)
 	equal(t, berth(legacyChe, "migrate", "-").expect(t, exitDone, "<stdin>:9: ").stdout, typedChe)
 	equal(t, berth("", "migrate", "web.yaml").stdout, plainObject)
 	equal(t, berth("", "migrate", "web.yaml", "--diff").stdout, "")
@@ -86,7 +86,7 @@ func TestCheckReportsOnStdoutAndChangesNothing(t *testing.T) {
 	input := tree{"che.yaml": legacyChe}
 	dir := input.enter(t)
 	out := berth("", "check", ".").expect(t, exitFindings, "[che-properties, fix]")
-	if !strings.HasPrefix(out.stdout, "che.yaml:9: ") || !strings.HasPrefix(out.stderr, "berth: 1 file, 1 object, 1 fix,") || strings.Count(out.stderr, "\n") != 1 {
+	if !strings.HasPrefix(out.stdout, "che.yaml:9: ") || !strings.HasPrefix(out.stderr, "berth: 0 errors, 1 warning, 1 fix;") || strings.Count(out.stderr, "\n") != 1 {
 		t.Errorf("got %+v", out)
 	}
 	readTree(t, dir).mustEqual(t, input)

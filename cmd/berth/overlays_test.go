@@ -131,7 +131,7 @@ func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 func TestPatchesElsewhereInTheRepositoryAreNoAlarm(t *testing.T) {
 	enterClone(t)
 	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays/merge-patch"} {
-		berth("", "migrate", "fixtures/"+path).expect(t, 0, " 0 errors")
+		berth("", "migrate", "fixtures/"+path).expect(t, 0)
 	}
 }
 

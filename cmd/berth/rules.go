@@ -13,8 +13,8 @@ import (
 func rulesCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "rules",
-		Usage:       "list the rules, in the order in which they run",
-		Description: "The ids are what --disable and the berth/ignore annotation take.\n\nExample:\n  berth rules",
+		Usage:       "list the rules",
+		Description: "Each finding ends with its rule. To turn one off, give --disable RULE, or annotate an object with\n\"berth/ignore: RULE\".\n\nExample:\n  berth rules",
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return errors.New("rules takes no arguments")

@@ -16,10 +16,10 @@ import (
 func runbookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "runbook",
-		Usage:     "print the migration as an upgrade plan for a running cluster",
+		Usage:     "print a migration as steps for a running cluster, with a backup and a rollback",
 		ArgsUsage: "PATH...",
-		Description: "The plan is Markdown, with checks, a backup, the changes in a safe order and a\n" +
-			"rollback as sh blocks. berth runs none of them, and changes no file.\n\n" +
+		Description: "The plan is Markdown with sh blocks for you to paste. berth runs none of them, and changes no\n" +
+			"file. Make it before \"berth migrate --write\", as its steps make the edits.\n\n" +
 			"Example:\n" +
 			"  berth runbook --split-class ssd clusters/prod > upgrade.md",
 		Flags:  append([]cli.Flag{formatFlag("text", "json")}, ruleFlags()...),

@@ -67,7 +67,7 @@ func TestSystemRulesSurviveWrongTypes(t *testing.T) {
 func TestSharedClaimReport(t *testing.T) {
 	testdata(t, "reports/che-per-user-multi-attach").enter(t)
 	args := []string{"input.yaml", "--with", "nodes.yaml"}
-	berth("", append([]string{"check"}, args...)...).expect(t, exitDone, "ReadWriteOnce claim claim-devworkspace", "Multi-Attach", "per-workspace", "ReadWriteMany", "1 warning,")
+	berth("", append([]string{"check"}, args...)...).expect(t, exitDone, "ReadWriteOnce claim claim-devworkspace", "Multi-Attach", "per-workspace", "ReadWriteMany", "1 warning;")
 	mended := berth("", append([]string{"migrate", "--workspace-storage", "per-workspace"}, args...)...).expect(t, exitDone, "pvcStrategy: per-workspace", "no data moves")
 	berth(mended.stdout, "check", "--strict", "-").expect(t, exitDone)
 }

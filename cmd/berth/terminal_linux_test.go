@@ -82,7 +82,7 @@ func TestProgressShowsAndIsErased(t *testing.T) {
 	_, err = io.WriteString(feed, plainObject)
 	must(t, err)
 	must(t, feed.Close())
-	if rest, _ := io.ReadAll(screen); !strings.Contains(string(rest), strings.Repeat(" ", len(line))+"\rberth: 1 file") {
+	if rest, _ := io.ReadAll(screen); !strings.Contains(string(rest), strings.Repeat(" ", len(line))+"\rberth: ") {
 		t.Errorf("the line was not erased: %q", rest)
 	}
 }

@@ -15,11 +15,11 @@ import (
 func whereCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "where",
-		Usage:     "list the workloads and volumes that depend on the nodes with a label",
+		Usage:     "list the workloads and volumes that depend on a pool, a zone or another node label",
 		ArgsUsage: "KEY=VALUE PATH...",
-		Description: "Answers \"can I delete this pool?\". Exits 1 only if some input cannot be read.\n\n" +
+		Description: "Answers \"can I delete this pool?\". Give the Nodes and volumes with --with. Exits 0 whatever it\nlists, and 1 if some input cannot be read.\n\n" +
 			"Examples:\n" +
-			"  berth where pool=old --with cluster.yaml .\n" +
+			"  berth where pool=old --with nodes.yaml .\n" +
 			"  berth where topology.kubernetes.io/zone=eu-west-1a --cluster prod --format json .",
 		Flags:  append([]cli.Flag{formatFlag("text", "json")}, lookFlags()...),
 		Action: where,
@@ -46,8 +46,7 @@ func where(c *cli.Context) error {
 		err = report.JSON(c.App.Writer, d)
 	default:
 		err = errors.Join(report.Dependents(c.App.Writer, d, key+"="+value, useColour(c.App.Writer)), report.Text(c.App.ErrWriter, d.Findings, useColour(c.App.ErrWriter)))
-		fmt.Fprintf(c.App.ErrWriter, "berth: of %s, %d can run only there and %d also there; %s, %s not checked\n", report.Count(d.Checked, "pod template", "pod templates"),
-			len(d.Only), len(d.Also), report.Count(len(d.Volumes), "volume", "volumes"), report.Count(len(d.NotJudged), "place", "places"))
+		fmt.Fprintln(c.App.ErrWriter, "berth:", report.DependentsSummary(d))
 	}
 	if err == nil && slices.ContainsFunc(d.Findings, func(f convert.Finding) bool { return f.Severity == convert.Error }) {
 		return errFindings

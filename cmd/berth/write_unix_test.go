@@ -121,5 +121,5 @@ func TestAPipeByName(t *testing.T) {
 	tree{"che.yaml": legacyChe}.enter(t)
 	equal(t, shell(t, "cat che.yaml | berth migrate /dev/stdin").expect(t, exitDone).stdout, typedChe)
 	shell(t, "cat che.yaml | berth migrate -w /dev/stdin").expect(t, exitCannotRun, "cannot be edited in place")
-	shell(t, "mkfifo waiting.yaml && berth check .").expect(t, exitFindings, "1 file, 1 object")
+	shell(t, "mkfifo waiting.yaml && berth check --verbose .").expect(t, exitFindings, "1 object in 1 file")
 }

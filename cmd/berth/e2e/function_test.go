@@ -89,7 +89,7 @@ func TestFunctionAsValidator(t *testing.T) {
 		t.Errorf("a failed build printed:\n%s", out.stdout)
 	}
 	validated = validated.with("checluster.yaml", example["output"])
-	validated.build(t, ".").shows(t, 0, "pool: ide", "0 fixes")
+	validated.build(t, ".").shows(t, 0, "pool: ide", "0 errors; ")
 
 	// A validator's answer would make this build empty.
 	misplaced := validated.with("kustomization.yaml", "resources: [checluster.yaml]\ntransformers: [check.yaml]\n")
@@ -178,7 +178,7 @@ func TestFunctionOnFiles(t *testing.T) {
 
 	// Here the answer is saved, so a Check must not give a validator's.
 	must(t, os.WriteFile(filepath.Join(dir, "check.yaml"), []byte(exampleIn(t, "function.md")["check.yaml"]), 0o644))
-	withFunction(t, "fn", "run", dir, "--enable-exec").shows(t, 0, "0 fixes")
+	withFunction(t, "fn", "run", dir, "--enable-exec").shows(t, 0, "0 errors; ")
 	if after := readFile(t, filepath.Join(dir, "objects.yaml")); after != migrated {
 		t.Errorf("a Check changed the file to:\n%s", after)
 	}

@@ -27,7 +27,7 @@ func splitUnderKpt(t *testing.T, selection ...string) {
 	if strings.Count(classes, "kind: StorageClass") != 3 || !strings.Contains(classes, "kind: Namespace") || strings.Contains(classes, "annotations") {
 		t.Errorf("want the class and two copies, with nothing of kpt's left on them:\n%s", classes)
 	}
-	tryBerth(t, "", "check", "--split-class", "ssd", dir).shows(t, 0, " 0 fixes")
+	tryBerth(t, "", "check", "--split-class", "ssd", dir).shows(t, 0, " 0 errors")
 
 	// kpt saves the answer, so a Check must return every item.
 	config := project{"check.yaml": "apiVersion: berth/v1\nkind: Check\nmetadata: {name: check}\n"}.write(t)

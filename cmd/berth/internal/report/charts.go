@@ -34,5 +34,5 @@ func Ranges(charts []convert.RemoteChart) string {
 	if used == nil {
 		return ""
 	}
-	return "; used " + some(used, 3, "more that `berth charts` lists")
+	return "used " + some(used, 3, "more that `berth charts` lists")
 }

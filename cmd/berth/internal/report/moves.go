@@ -122,15 +122,3 @@ func whyUnchecked(u convert.Unchecked) string {
 	}
 	return u.Release + ": " + u.Reason
 }
-
-// Comparison goes on from Coverage, if the run has compared two sides. Base is empty for a Terraform plan.
-func Comparison(res *convert.Result, base string) string {
-	if res.Moves == nil {
-		return ""
-	}
-	text := "; " + Count(len(res.Moves), "move", "moves") + " from " + Printable(cmp.Or(base, "before the plan"))
-	if older := res.Summary.OlderFindings; older > 0 {
-		text += ", " + Count(older, "older finding", "older findings") + " hidden"
-	}
-	return text
-}

@@ -128,18 +128,6 @@ func leading(text string) string {
 	return text
 }
 
-// Summary words the counts of a run in one line.
-func Summary(s convert.Summary) string {
-	parts := []string{
-		Count(s.Files, "file", "files"), Count(s.Objects, "object", "objects"), Count(s.Fixes, "fix", "fixes"),
-		Count(s.Warnings, "warning", "warnings"), Count(s.Errors, "error", "errors"),
-	}
-	if s.Overlays > 0 {
-		parts = append(parts, Count(s.Overlays, "overlay", "overlays")+" proven")
-	}
-	return strings.Join(parts, ", ")
-}
-
 // Count returns n with the fitting form of a noun.
 func Count(n int, one, many string) string {
 	if n == 1 {

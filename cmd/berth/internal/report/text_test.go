@@ -43,13 +43,6 @@ func TestNoInputStartsALine(t *testing.T) {
 	}
 }
 
-func TestSummary(t *testing.T) {
-	const want = "1 file, 2 objects, 3 fixes, 0 warnings, 1 error, 2 overlays proven"
-	if got := Summary(convert.Summary{Files: 1, Objects: 2, Fixes: 3, Errors: 1, Overlays: 2}); got != want {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestSARIF(t *testing.T) {
 	var out strings.Builder
 	if err := SARIF(&out, &convert.Result{Findings: sampleFindings}, "v1", "berth.yaml"); err != nil {

@@ -39,3 +39,9 @@ func Dependents(w io.Writer, d *convert.Dependents, label string, colour bool) e
 	}
 	return out.Flush()
 }
+
+// DependentsSummary words the counts in one line.
+func DependentsSummary(d *convert.Dependents) string {
+	return join("; ", fmt.Sprintf("of %s, %d can run only there and %d also there", Count(d.Checked, "pod template", "pod templates"), len(d.Only), len(d.Also)),
+		ifAny(len(d.Volumes), "volume is tied there", "volumes are tied there"), ifAny(len(d.NotJudged), "place not checked", "places not checked"))
+}
