@@ -34,8 +34,8 @@ func (b *bench) repositories() {
 		}
 		folder := filepath.Join(b.dir, shape.name)
 		must(os.MkdirAll(filepath.Join(folder, ".git"), 0o755))
-		if own := b.repository(folder); own.count("object") == 0 || own.count("error") > 0 {
-			log.Fatalf("%s: no object, or an error", shape.name)
+		if own := b.repository(folder); own.count("pod template") == 0 || own.count("error") > 0 {
+			log.Fatalf("%s: no pod template, or an error", shape.name)
 		}
 	}
 	for _, folder := range filepath.SplitList(*repos) {

@@ -111,11 +111,15 @@ func read(name string) string {
 
 func (t timing) stdout() string { return read(t.output) }
 
-// count returns the number before noun in berth's summary line.
+// count returns the number before noun in berth's summary line, which leaves out most counts that are 0.
 func (t timing) count(noun string) int {
-	m := regexp.MustCompile(`(?m)^berth: \d+ file.* (\d+) ` + noun).FindStringSubmatch(read(t.output + ".err"))
-	if m == nil {
+	summary := regexp.MustCompile(`(?m)^berth: \d+ (error|fix).*`).FindString(read(t.output + ".err"))
+	if summary == "" {
 		log.Fatalf("%s.err has no summary", t.output)
+	}
+	m := regexp.MustCompile(` (\d+) ` + noun).FindStringSubmatch(summary)
+	if m == nil {
+		return 0
 	}
 	n, err := strconv.Atoi(m[1])
 	must(err)
