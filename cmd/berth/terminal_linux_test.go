@@ -62,7 +62,7 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 }
 
 func TestNoArgumentsOnATerminalShowHelp(t *testing.T) {
-	if shown := onTerminal(t); !strings.Contains(shown, "COMMANDS:") {
+	if shown := onTerminal(t); !strings.Contains(shown, "Common commands:") {
 		t.Errorf("got %q", shown)
 	}
 }
