@@ -80,8 +80,12 @@ func (pl *pipeline) damageInTerraform(f *manifest.File) (findings []rule.Finding
 		return nil, true
 	case f.Role == manifest.Context && !f.Found && terraform.IsRawState(wholeValue(f)):
 		return report(rule.Error, "this is Terraform's own state file", "give the output of `terraform show -json`")
-	case f.Role == manifest.Subject && !f.Found && terraform.Read(wholeValue(f)) != nil:
-		return report(rule.Warning, "this is a Terraform plan or state, whose pools count only if it is given with --with", "give it with --with")
+	case f.Role == manifest.Subject && terraform.Read(wholeValue(f)) != nil:
+		severity := rule.Warning
+		if f.Found {
+			severity = rule.Info
+		}
+		return report(severity, "this is a Terraform plan or state, whose pools count only if it is given with --with", "give it with --with")
 	}
 	return nil, false
 }

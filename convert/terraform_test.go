@@ -118,7 +118,7 @@ func TestPlans(t *testing.T) {
 	webNode := nodeWith("n1", inWeb+", role: web, "+zoneKey+": a", "")
 
 	for _, c := range []struct{ name, changes, export, spec, want string }{
-		{"a label is dropped in place", group("update", "labels: {role: web}", "labels: {}", ""), webNode, "nodeSelector: {role: web}", "warning: n1 would do as exported"},
+		{"a label is dropped in place", group("update", "labels: {role: web}", "labels: {}", ""), webNode, "nodeSelector: {role: web}", "error: n1 would do as exported"},
 		{"a label is changed in place", group("update", "labels: {role: web}", "labels: {role: api}", ""), webNode, "nodeSelector: {role: web}", "error: aws_eks_node_group.web has role=api"},
 		{"the same with no Nodes", group("update", "labels: {role: web}", "labels: {role: api}", ""), "", "nodeSelector: {role: web}", "warning: aws_eks_node_group.web has role=api"},
 		{"the Node stays, and gets the label", group("update", "labels: {}", "labels: {tier: db}", ""), webNode + volumeOn("kubernetes.io/hostname", "n1"), "nodeSelector: {tier: db}, " + mountsData, "fine"},
@@ -135,6 +135,7 @@ func TestPlans(t *testing.T) {
 		{"a pool is forgotten", change("aws_eks_node_group.web", "forget", webGroup, "", ""), webNode, "nodeSelector: {" + inWeb + "}", "fine"},
 		{"an Auto Scaling group is tainted", change("aws_autoscaling_group.self", "update", tags+"]", tags+`, {key: k8s.io/cluster-autoscaler/node-template/taint/own, value: "x:NoSchedule"}]`, ""), nodeWith("n1", "role: self", ""), "nodeSelector: {role: self}", "error: own=x:NoSchedule"},
 		{"an Auto Scaling group is deleted", change("aws_autoscaling_group.self", "delete", tags+"]", "", ""), nodeWith("n1", "role: self", ""), "nodeSelector: {role: self}", "error: aws_autoscaling_group.self is deleted"},
+		{"a group is scaled to nothing", group("update", "scaling_config: [{max_size: 2}]", "scaling_config: [{max_size: 0}]", ""), webNode, "", "error: aws_eks_node_group.web is scaled to zero"},
 		{"Fargate may take the pod", kept("aws_eks_node_group.web", webGroup) + "," + kept("aws_eks_fargate_profile.f", `selector: [{namespace: "sh*"}]`), webNode, "nodeSelector: {role: web, kubernetes.io/os: linus}", "warning: aws_eks_fargate_profile.f may select"},
 		{"Auto Mode may make a node", kept("aws_eks_node_group.web", webGroup+"labels: {role: web}") + "," + kept("aws_eks_cluster.shop", "name: shop, compute_config: [{enabled: true}]"), webNode, "nodeSelector: {role: api}", "warning: aws_eks_cluster.shop makes nodes"},
 		{"another cluster's pool does not serve", twoClusters, webNode, "nodeSelector: {role: gpu}", "error: 0/1 pools"},
@@ -166,6 +167,32 @@ func TestPlans(t *testing.T) {
 			}
 			expectVerdict(t, verdict(t, podWith("p", c.spec), with...), c.want)
 		})
+	}
+}
+
+func TestAPlanShrinksMachines(t *testing.T) {
+	for _, c := range []struct{ address, values, label, was, is, fits, exceeds string }{
+		{"aws_eks_node_group.web", webGroup + "instance_types: [%s]", inWeb, "m6i.8xlarge", "r7g.2xlarge", "cpu: 7, memory: 60Gi", "memory: 64Gi"},
+		{"aws_eks_node_group.web", webGroup + "instance_types: [%s]", inWeb, "m6i.8xlarge", "t3.small, c5.xlarge", "cpu: 3, memory: 7Gi", "cpu: 4"},
+		{"google_container_node_pool.web", gkeWeb + "node_config: [{machine_type: %s}]", inGKEWeb, "n2-standard-32", "e2-highcpu-4", "cpu: 3, memory: 3Gi", "memory: 9Gi"},
+		{"azurerm_kubernetes_cluster_node_pool.work", aksWork + "vm_size: %s", inWork, "Standard_D32s_v5", "Standard_E2ds_v5", "cpu: 1, memory: 12Gi", "cpu: 2"},
+	} {
+		plan := planOf(t, change(c.address, "delete, create", fmt.Sprintf(c.values, c.was), fmt.Sprintf(c.values, c.is), ""))
+		export := convert.File{Name: "export.yaml", Data: []byte(nodeWith("n1", c.label, "status: {allocatable: {cpu: 31, memory: 120Gi}}"))}
+		for requests, want := range map[string]string{c.fits: "fine", c.exceeds: "error: too little"} {
+			expectVerdict(t, verdict(t, strings.Replace(podWith("p", ""), "image: i", "image: i, resources: {requests: {"+requests+"}}", 1), plan, export), want)
+		}
+	}
+}
+
+func TestAPlanAmongTheManifests(t *testing.T) {
+	plan := planOf(t, kept("aws_eks_node_group.web", webGroup))
+	for want, isFound := range map[convert.Severity]bool{convert.Warning: false, convert.Info: true} {
+		plan.Found = isFound
+		res, err := convert.Run(convert.Config{Check: true}, convert.Input{Files: []convert.File{plan, {Name: "app.yaml", Data: []byte(podWith("p", ""))}}})
+		if err != nil || len(res.Findings) != 1 || res.Findings[0].Severity != want || !strings.Contains(res.Findings[0].Message, "--with") {
+			t.Errorf("want one %s that speaks of --with, got %+v, %v", want, res, err)
+		}
 	}
 }
 

@@ -23,9 +23,10 @@ type Pool struct {
 	// Taints last. StartupTaints go by themselves, and need no toleration.
 	Taints, StartupTaints []corev1.Taint
 
-	// Former is the pool before a change that alters it. Deleted means that the change takes it away.
-	Former  *Pool
-	Deleted bool
+	// Former is the pool before a change that alters it. Deleted means that the change takes it away,
+	// or if it is Emptied all its nodes.
+	Former           *Pool
+	Deleted, Emptied bool
 	// SizeInDoubt means that only its present Nodes tell how large the next is.
 	SizeInDoubt bool
 
@@ -34,6 +35,8 @@ type Pool struct {
 
 	// capacity has the most that one of its nodes can have, where that is known.
 	capacity corev1.ResourceList
+	// machineSize is what counts for capacity if neither the pool nor its Nodes tell.
+	machineSize corev1.ResourceList
 	// growth is set if Karpenter makes its nodes.
 	growth *growth
 	// omitted says what becomes of a label that the pool does not name.

@@ -58,6 +58,9 @@ func (c *Candidates) reconcile() []traits {
 		}
 		p.learnLabels(nodes, own[p])
 		c.learnLimits(p, nodes, kept)
+		if p.capacity == nil {
+			p.capacity = p.machineSize
+		}
 	}
 	return nodes
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/terraform"
 )
@@ -18,7 +21,8 @@ func readTerraformPool(o *manifest.Object) []*Pool {
 func fromTerraform(o *manifest.Object, spec terraform.Pool) *Pool {
 	p := newPool(o)
 	p.Name, p.Title, p.prefix = spec.Prefix+spec.Name, spec.Address, spec.Prefix
-	p.Taints, p.usualTaints, p.Deleted, p.newNodes = slices.Concat(spec.Taints, spec.UsualTaints), spec.UsualTaints, spec.Deleted, spec.NewNodes
+	p.Taints, p.usualTaints = slices.Concat(spec.Taints, spec.UsualTaints), spec.UsualTaints
+	p.Deleted, p.Emptied, p.newNodes = spec.Deleted, spec.Emptied, spec.NewNodes
 	if spec.NameLabel != "" {
 		p.mark(spec.NameLabel, spec.Name)
 	}
@@ -31,8 +35,23 @@ func fromTerraform(o *manifest.Object, spec terraform.Pool) *Pool {
 	if spec.MoreLabels {
 		p.omitted = func(string) presence { return unknown }
 	}
+	if size := spec.Size; size.CPUs > 0 {
+		// No cloud's kubelet keeps less for itself.
+		p.machineSize = corev1.ResourceList{
+			corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(size.CPUs)*1000-60, resource.DecimalSI),
+			corev1.ResourceMemory: *resource.NewQuantity(int64(size.GiB*1024-100)<<20, resource.BinarySI),
+		}
+	}
 	if spec.Former != nil {
 		p.Former = fromTerraform(o, *spec.Former)
+	}
+	if spec.Former != nil && !spec.MoreLabels {
+		p.omitted = func(key string) presence {
+			if _, isDropped := spec.Former.Labels[key]; isDropped && omittedByGroup(key) == undeclared {
+				return absent
+			}
+			return omittedByGroup(key)
+		}
 	}
 	return p
 }

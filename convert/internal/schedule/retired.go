@@ -33,6 +33,9 @@ func (*retired) Describe() string { return "the node must outlast it" }
 func (*retired) Admits(c *cluster.Candidates) cluster.Set { return c.All.Without(c.Retired) }
 
 func (*retired) WhyNot(c *cluster.Candidates, i int) string {
+	if c.Owner(i).Emptied {
+		return c.Owner(i).Title + " is scaled to zero"
+	}
 	if c.Owner(i).Deleted {
 		return c.Owner(i).Title + " is deleted"
 	}
@@ -80,9 +83,10 @@ func (f *Fit) outdatedNote() string {
 }
 
 // exportDoubt is for a pool that has overruled Nodes with its name, but may be another cluster's.
+// One that a change alters or deletes is not in doubt, as those Nodes fitted it until then.
 func (f *Fit) exportDoubt() string {
 	for i := range f.onlyAsExported().Members() {
-		if pool := f.Candidates.Owner(i); !pool.Deleted && !f.isBeside(pool.Object) {
+		if pool := f.Candidates.Owner(i); !pool.Deleted && pool.Former == nil && !f.isBeside(pool.Object) {
 			return fmt.Sprintf("%s of %s may be for another cluster", pool.Title, pool.Object.File.Name)
 		}
 	}

@@ -1,7 +1,9 @@
 package terraform
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,14 +45,15 @@ func readNodeGroup(s state, r resource) Pool {
 	// User data can give the kubelet labels.
 	p.MoreLabels = ref.maybeSet() && (!isFound || template.get("user_data").maybeSet())
 	p.readLabels(r.get("labels"))
-	p.Taints = readTaints(r.get("taint"))
+	p.readTaints(r.get("taint"))
 	p.machine = []value{r.get("version"), r.get("release_version"), ref.get("version")}
+	p.zones, p.isEmpty = r.get("subnet_ids"), r.block("scaling_config").get("max_size").known() == "0"
 
-	p.give(corev1.LabelTopologyZone, subnetZones(s, r.get("subnet_ids"))...)
+	p.give(corev1.LabelTopologyZone, subnetZones(s, p.zones)...)
 	if types := r.get("instance_types"); types.maybeSet() {
-		p.give(corev1.LabelInstanceTypeStable, types.list()...)
+		p.giveMachines(ec2Size, types.list()...)
 	} else {
-		p.give(corev1.LabelInstanceTypeStable, template.get("instance_type").known())
+		p.giveMachines(ec2Size, template.get("instance_type").known())
 	}
 	if image := r.get("ami_type").known(); strings.Contains(image, "x86_64") || strings.Contains(image, "ARM_64") {
 		p.giveArchitecture(strings.Contains(image, "ARM_64"))
@@ -60,6 +63,28 @@ func readNodeGroup(s state, r resource) Pool {
 		p.give("eks.amazonaws.com/capacityType", market)
 	}
 	return p
+}
+
+var (
+	// ec2Type matches the families whose sizes follow a rule. That of c5n has more memory.
+	ec2Type       = regexp.MustCompile(`^(?:([cmr])[5-8][a-z-]*|t[234][ag]?)\.(\d*)([a-z]+)$`)
+	ec2GiBPerCPU  = map[string]float64{"c": 2, "m": 4, "r": 8, "": 4}
+	ec2CPUs       = map[string]int{"medium": 1, "large": 2, "xlarge": 4}
+	ec2SmallBurst = map[string]float64{"nano": 0.5, "micro": 1, "small": 2, "medium": 4}
+)
+
+func ec2Size(name string) Size {
+	parts := ec2Type.FindStringSubmatch(name)
+	if parts == nil || strings.HasPrefix(name, "c5n.") {
+		return Size{}
+	}
+	family, size := parts[1], parts[3]
+	if family == "" && ec2SmallBurst[size] > 0 {
+		return Size{2, ec2SmallBurst[size]}
+	}
+	times, _ := strconv.Atoi(parts[2]) // none is once
+	cpus := max(times, 1) * ec2CPUs[size]
+	return Size{cpus, float64(cpus) * ec2GiBPerCPU[family]}
 }
 
 func launchTemplate(s state, ref value) (resource, bool) {
@@ -98,17 +123,19 @@ func readScalingGroup(s state, r resource) (p Pool, isOfCluster bool) {
 			p.Labels[label], isOfCluster = text, true
 		} else if taint, ok := strings.CutPrefix(key, template+"taint/"); ok {
 			value, effect, _ := strings.Cut(text, ":")
-			p.Taints, isOfCluster = append(p.Taints, corev1.Taint{Key: taint, Value: value, Effect: corev1.TaintEffect(effect)}), true
+			p.addTaint(taint, value, effect)
+			isOfCluster = true
 		}
 	}
-	zones := subnetZones(s, r.get("vpc_zone_identifier"))
+	p.zones = r.get("vpc_zone_identifier")
+	zones := subnetZones(s, p.zones)
 	if zones == nil {
 		zones = r.get("availability_zones").list()
 	}
 	p.give(corev1.LabelTopologyZone, zones...)
 	ref := r.block("launch_template")
 	if launch, ok := launchTemplate(s, ref); ok {
-		p.give(corev1.LabelInstanceTypeStable, launch.get("instance_type").known())
+		p.giveMachines(ec2Size, launch.get("instance_type").known())
 	}
 	// Only a refresh replaces the nodes that run.
 	p.machine, p.keepsNodes = []value{ref.get("version")}, !r.get("instance_refresh").maybeSet()

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,14 +39,30 @@ var azurerm = provider{
 // aksSize finds the letters after the number of cores, among which p stands for Arm.
 var aksSize = regexp.MustCompile(`(?i)^standard_[a-z]+[\d-]+([a-z]*)`)
 
+var (
+	// azureType matches the series whose sizes follow a rule, and azureGiBPerCPU has the most of any.
+	azureType      = regexp.MustCompile(`^standard_([de])(\d\d?)[a-z]*_v[3-6]$`)
+	azureGiBPerCPU = map[string]float64{"d": 4, "e": 8}
+)
+
+func azureSize(name string) Size {
+	parts := azureType.FindStringSubmatch(strings.ToLower(name))
+	if parts == nil {
+		return Size{}
+	}
+	cpus, _ := strconv.Atoi(parts[2]) // it is all digits
+	return Size{cpus, float64(cpus) * azureGiBPerCPU[parts[1]]}
+}
+
 func readAKSPool(r, cluster resource, clusterName, mode string) Pool {
 	const aks = "kubernetes.azure.com/"
 	p := newPool(r, clusterName, aks+"agentpool", r.get("name"), value{})
 	p.readLabels(r.get("node_labels"))
-	for _, taint := range r.get("node_taints").items() {
+	p.taints, p.zones = r.get("node_taints"), r.get("zones")
+	for _, taint := range p.taints.items() {
 		pair, effect, _ := strings.Cut(taint.known(), ":")
 		key, value, _ := strings.Cut(pair, "=")
-		p.Taints = append(p.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+		p.addTaint(key, value, effect)
 	}
 	if r.get("only_critical_addons_enabled").isTrue() {
 		p.Taints = append(p.Taints, noSchedule("CriticalAddonsOnly", "true"))
@@ -64,14 +81,14 @@ func readAKSPool(r, cluster resource, clusterName, mode string) Pool {
 
 	p.give(aks+"mode", mode)
 	if region := strings.ToLower(strings.ReplaceAll(cluster.get("location").known(), " ", "")); region != "" {
-		zones := r.get("zones").list()
+		zones := p.zones.list()
 		for i := range zones {
 			zones[i] = region + "-" + zones[i]
 		}
 		p.give(corev1.LabelTopologyZone, zones...)
 	}
 	if size := aksSize.FindStringSubmatch(r.get("vm_size").known()); size != nil {
-		p.give(corev1.LabelInstanceTypeStable, r.get("vm_size").known())
+		p.giveMachines(azureSize, r.get("vm_size").known())
 		p.giveArchitecture(strings.Contains(strings.ToLower(size[1]), "p"))
 	}
 	if os := r.get("os_type"); !os.isHidden() {

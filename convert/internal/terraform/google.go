@@ -3,6 +3,7 @@ package terraform
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,25 +69,38 @@ var (
 	gkeZone    = regexp.MustCompile(`^[a-z]+-[a-z]+\d+-[a-z]$`)
 	gkeMachine = regexp.MustCompile(`^([a-z]\d[a-z]?)-`)
 	gkeArm     = []string{"t2a", "c4a", "n4a", "a4x"}
+
+	gceType = regexp.MustCompile(`^[cent][1-4][ad]?-(standard|highmem|highcpu)-(\d+)$`)
+	// gceGiBPerCPU has the most of any family.
+	gceGiBPerCPU = map[string]float64{"highcpu": 2, "standard": 4, "highmem": 8}
+	gceShared    = map[string]Size{"e2-micro": {2, 1}, "e2-small": {2, 2}, "e2-medium": {2, 4}}
 )
+
+func gceSize(name string) Size {
+	parts := gceType.FindStringSubmatch(name)
+	if parts == nil {
+		return gceShared[name]
+	}
+	cpus, _ := strconv.Atoi(parts[2]) // it is all digits
+	return Size{cpus, float64(cpus) * gceGiBPerCPU[parts[1]]}
+}
 
 func readGKEPool(r, cluster resource, clusterName string) Pool {
 	p, config := newPool(r, clusterName, "cloud.google.com/gke-nodepool", r.get("name"), r.get("name_prefix")), r.block("node_config")
 	p.readLabels(config.get("labels"))
-	p.Taints = readTaints(config.get("taint"))
+	p.readTaints(config.get("taint"))
 	p.machine = []value{config.get("machine_type"), config.get("image_type")}
 	p.isEmpty = r.get("node_count").known() == "0" && !r.get("autoscaling").maybeSet()
 
-	zones := r.get("node_locations")
-	if r.address == cluster.address || !zones.maybeSet() {
+	if p.zones = r.get("node_locations"); r.address == cluster.address || !p.zones.maybeSet() {
 		p.give(corev1.LabelTopologyZone, gkeZones(cluster)...)
 	} else {
-		p.give(corev1.LabelTopologyZone, zones.list()...)
+		p.give(corev1.LabelTopologyZone, p.zones.list()...)
 	}
 	machine := config.get("machine_type").known()
 	if family := gkeMachine.FindStringSubmatch(machine); family != nil {
 		isArm := slices.Contains(gkeArm, family[1])
-		p.give(corev1.LabelInstanceTypeStable, machine)
+		p.giveMachines(gceSize, machine)
 		p.give("cloud.google.com/machine-family", family[1])
 		p.giveArchitecture(isArm)
 		if isArm && config.block("taint_config").get("architecture_taint_behavior").known() != "NONE" {

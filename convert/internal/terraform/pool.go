@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -24,19 +25,31 @@ type Pool struct {
 	MoreLabels bool
 	// UsualTaints are those that the cloud adds in most clusters.
 	Taints, UsualTaints []corev1.Taint
+	// Size is the most that one of its machines has, or zero unless the name of each type tells.
+	Size Size
 
 	// Former is the pool before the plan, if that changes it. NewNodes means that none of its nodes outlasts the apply.
 	Former   *Pool
 	NewNodes bool
-	// Deleted means that the plan destroys it, or leaves it no node.
-	Deleted bool
+	// Deleted means that the plan destroys it or, if it is Emptied, leaves it no node.
+	Deleted, Emptied bool
+	// Unclear says what the plan changes to no known effect, as in "some of its labels are unknown or sensitive".
+	Unclear []string
 
-	name     value
+	// zones is the attribute that decides them.
+	name, labels, taints, zones value
+
 	replaced bool
 	// machine has the attributes whose change replaces the nodes, unless it keepsNodes.
 	machine    []value
 	keepsNodes bool
 	isEmpty    bool
+}
+
+// A Size is what a machine has in all.
+type Size struct {
+	CPUs int
+	GiB  float64
 }
 
 func newPool(r resource, cluster, nameLabel string, name, prefix value) Pool {
@@ -48,7 +61,30 @@ func newPool(r resource, cluster, nameLabel string, name, prefix value) Pool {
 }
 
 func (p *Pool) readLabels(labels value) {
-	p.Labels, p.MoreLabels = labels.texts(), p.MoreLabels || labels.isHidden()
+	p.labels, p.Labels, p.MoreLabels = labels, labels.texts(), p.MoreLabels || labels.isHidden()
+}
+
+// giveMachines takes a function that returns zero for a type whose name does not tell its size.
+func (p *Pool) giveMachines(sizeOf func(string) Size, types ...string) {
+	p.give(corev1.LabelInstanceTypeStable, types...)
+	for _, name := range types {
+		size := sizeOf(name)
+		if size.CPUs == 0 {
+			p.Size = Size{}
+			return
+		}
+		p.Size = Size{max(p.Size.CPUs, size.CPUs), max(p.Size.GiB, size.GiB)}
+	}
+}
+
+// given returns the values that the cloud may set a label to, if they are known.
+func (p *Pool) given(key string) []string {
+	for _, r := range p.Given {
+		if r.Key == key {
+			return r.Values
+		}
+	}
+	return nil
 }
 
 // give sets a label to one of values, unless they are not all known.
@@ -91,12 +127,17 @@ var effects = map[string]corev1.TaintEffect{
 	"NO_SCHEDULE": corev1.TaintEffectNoSchedule, "NO_EXECUTE": corev1.TaintEffectNoExecute, "PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
 }
 
-// readTaints reads blocks as EKS and GKE have them. A hidden effect is none.
-func readTaints(blocks value) (taints []corev1.Taint) {
+// addTaint takes the effect as a cloud or as Kubernetes spells it. A hidden one is none.
+func (p *Pool) addTaint(key, value, effect string) {
+	p.Taints = append(p.Taints, corev1.Taint{Key: key, Value: value, Effect: cmp.Or(effects[effect], corev1.TaintEffect(effect))})
+}
+
+// readTaints reads blocks as EKS and GKE have them.
+func (p *Pool) readTaints(blocks value) {
+	p.taints = blocks
 	for _, t := range blocks.items() {
-		taints = append(taints, corev1.Taint{Key: t.get("key").text(), Value: t.get("value").text(), Effect: effects[t.get("effect").known()]})
+		p.addTaint(t.get("key").text(), t.get("value").text(), t.get("effect").known())
 	}
-	return taints
 }
 
 // succeed tells each pool what it was, and adds those that are gone. A pool is
@@ -123,9 +164,37 @@ func succeed(before, after []Pool) []Pool {
 
 func (p *Pool) succeed(was Pool) {
 	p.NewNodes = p.replaced || !was.name.is(p.name) || !p.keepsNodes && !slices.EqualFunc(p.machine, was.machine, value.staysAs)
-	p.Deleted = p.isEmpty && !was.isEmpty
+	p.Emptied = p.isEmpty && !was.isEmpty
+	if p.Deleted = p.Emptied; !p.Deleted {
+		p.Unclear = p.unclearSince(was)
+	}
+	for key := range was.Labels {
+		if p.labels.isHidden() { // it may well stay
+			p.Labels[key] = p.labels.text()
+		}
+	}
 	traits := func(p Pool) []any { return []any{p.Labels, p.Given, p.Taints, p.UsualTaints} }
 	if p.NewNodes || !reflect.DeepEqual(traits(*p), traits(was)) {
 		p.Former = &was
 	}
+}
+
+// unclearSince returns the changes that may take a node from a pod, for all that the plan tells.
+func (p *Pool) unclearSince(was Pool) (changes []string) {
+	hides := func(is, was value) bool { return is.hasHidden() && !is.staysAs(was) }
+	if was.labels.maybeSet() && hides(p.labels, was.labels) {
+		changes = append(changes, "some of its labels are unknown or sensitive")
+	}
+	if hides(p.taints, was.taints) {
+		changes = append(changes, "some of its taints are unknown or sensitive")
+	}
+	isLost := func(zone value) bool { return !slices.ContainsFunc(p.zones.items(), zone.is) }
+	if p.given(corev1.LabelTopologyZone) == nil && slices.ContainsFunc(was.zones.items(), isLost) {
+		changes = append(changes, "it may lose a zone, as the plan does not tell its new ones")
+	}
+	isDropped := func(machine string) bool { return !slices.Contains(p.given(corev1.LabelInstanceTypeStable), machine) }
+	if p.Size.CPUs == 0 && slices.ContainsFunc(was.given(corev1.LabelInstanceTypeStable), isDropped) {
+		changes = append(changes, "berth does not know the size of its new machines")
+	}
+	return changes
 }

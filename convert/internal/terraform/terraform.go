@@ -177,6 +177,16 @@ func (p *Plan) After() []*manifest.Node {
 	return p.after.objects(succeed(p.before.pools(), p.after.pools()))
 }
 
+// Unclear says of each pool what the plan changes to no known effect.
+func (p *Plan) Unclear() (reasons []string) {
+	for _, pool := range succeed(p.before.pools(), p.after.pools()) {
+		if pool.Unclear != nil {
+			reasons = append(reasons, pool.Address+" changes, and "+strings.Join(pool.Unclear, "; "))
+		}
+	}
+	return reasons
+}
+
 func (s state) pools() (pools []Pool) {
 	for _, p := range providers {
 		if p.pools != nil {

@@ -49,6 +49,12 @@ func (v value) isSensitive() bool { return isTrue(v.masks[0]) || isTrue(v.masks[
 // isHidden reports whether the value is unknown or sensitive as a whole.
 func (v value) isHidden() bool { return isTrue(v.unknown) || v.isSensitive() && v.node.IsSet() }
 
+// hasHidden reports whether any part of the value is hidden.
+func (v value) hasHidden() bool {
+	return v.isHidden() || slices.ContainsFunc(v.items(), value.hasHidden) ||
+		slices.ContainsFunc(v.keys(), func(key string) bool { return v.get(key).hasHidden() })
+}
+
 // maybeSet is false for a value that is surely null or empty.
 func (v value) maybeSet() bool { return isTrue(v.unknown) || !v.node.IsEmpty() }
 
