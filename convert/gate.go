@@ -39,8 +39,9 @@ func Compare(cfg Config, in Input, base Base) (*Result, error) {
 		return nil, fmt.Errorf("in the base: %w", err)
 	}
 	pl.runRules()
-	older := pl.dropOlder()
-	pl.findMoves()
+	pairs := pl.pairWorkloads()
+	older := pl.dropOlder(pairs)
+	pl.findMoves(pairs)
 	r := pl.result(nil)
 	r.Summary.OlderFindings = older
 	return r, nil
@@ -97,7 +98,7 @@ func (pl *pipeline) setBackgrounds() {
 		pl.in.step("rendering the base")
 		pl.base.fixAndRender()
 		// A pool that is not rendered is not deleted.
-		if !pl.mayHaveLostPools() {
+		if !pl.mayHaveLost(cluster.PoolKinds...) {
 			for _, c := range pl.base.checked {
 				before[keyOf(c)] = c
 			}
@@ -115,23 +116,23 @@ func (pl *pipeline) setBackgrounds() {
 	}
 }
 
-// mayHaveLostPools reports whether a pool of the base is in a release or a file that is now not read whole.
-func (pl *pipeline) mayHaveLostPools() bool {
-	isPool := func(o *manifest.Object) bool { return slices.Contains(cluster.PoolKinds, o.Kind) }
-	gaps := map[string]int{} // of those that had a pool
+// mayHaveLost reports whether an object of these kinds in the base is in a release or a file that is now not read whole.
+func (pl *pipeline) mayHaveLost(kinds ...manifest.Kind) bool {
+	isOfKind := func(o *manifest.Object) bool { return slices.Contains(kinds, o.Kind) }
+	gaps := map[string]int{} // of those that had one
 	for rel := range pl.base.releases {
-		if slices.ContainsFunc(rel.Objects, isPool) {
+		if slices.ContainsFunc(rel.Objects, isOfKind) {
 			gaps[rel.Title()] = len(rel.Gaps)
 		}
 	}
 	for _, f := range pl.base.subjects {
-		if slices.ContainsFunc(f.Outline(), isPool) {
+		if slices.ContainsFunc(f.Outline(), isOfKind) {
 			gaps[f.Name] = len(f.Errors)
 		}
 	}
 	hasMore := func(name string, count int) bool {
-		before, hadPool := gaps[name]
-		return hadPool && count > before
+		before, hadOne := gaps[name]
+		return hadOne && count > before
 	}
 	return slices.ContainsFunc(slices.Collect(pl.releases), func(rel *deploy.Release) bool { return hasMore(rel.Title(), len(rel.Gaps)) }) ||
 		slices.ContainsFunc(pl.subjects, func(f *manifest.File) bool { return hasMore(f.Name, len(f.Errors)) })
@@ -159,6 +160,21 @@ func poolsSeenBy(index *rule.Index, objects []*manifest.Object) []*cluster.Pool 
 		return c.Pools
 	}
 	return nil
+}
+
+// A pairing has the workloads of both sides, and for each of after its partner in before or -1.
+type pairing struct {
+	before, after            []compare.Subject
+	clustersBefore, clusters map[*schedule.Scheduler]*deploy.Cluster
+	partners                 []int
+}
+
+func (pl *pipeline) pairWorkloads() (p pairing) {
+	pl.in.step("comparing")
+	p.before, p.clustersBefore = pl.base.workloads()
+	p.after, p.clusters = pl.workloads()
+	p.partners = compare.Partners(p.before, p.after)
+	return p
 }
 
 // workloads returns the given objects that may place pods, and the cluster of each scheduler that has one.

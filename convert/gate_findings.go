@@ -22,6 +22,26 @@ type sighting struct {
 	namespace, name        string
 	rule, cause            string
 	severity               rule.Severity
+	// workload numbers, from 1, one that both sides have.
+	workload int
+}
+
+// A deployed is an object in one of its clusters.
+type deployed struct {
+	cluster string
+	object  *manifest.Object
+}
+
+// numbers gives a workload that both sides have the same on each.
+func (p pairing) numbers() map[deployed]int {
+	numbers := map[deployed]int{}
+	for i, partner := range p.partners {
+		if partner >= 0 {
+			was, is := p.before[partner], p.after[i]
+			numbers[deployed{was.Cluster, was.Object}], numbers[deployed{is.Cluster, is.Object}] = i+1, i+1
+		}
+	}
+	return numbers
 }
 
 func instancesOf(f rule.Finding) []rule.Instance {
@@ -31,7 +51,7 @@ func instancesOf(f rule.Finding) []rule.Instance {
 	return []rule.Instance{{Finding: f}}
 }
 
-func sightings(findings []rule.Finding) (all []sighting) {
+func sightings(findings []rule.Finding, numbers map[deployed]int) (all []sighting) {
 	for _, f := range findings {
 		for _, i := range instancesOf(f) {
 			s := sighting{cluster: i.Cluster, release: i.Release, rule: f.Rule, cause: causeOf(i.Finding), severity: f.Severity}
@@ -40,6 +60,7 @@ func sightings(findings []rule.Finding) (all []sighting) {
 			}
 			if o := i.Object; o != nil {
 				s.kind, s.namespace, s.name = o.Kind, o.Namespace, o.Name
+				s.workload = numbers[deployed{i.Cluster, o}]
 			}
 			all = append(all, s)
 		}
@@ -84,9 +105,10 @@ func withoutIndices(at manifest.Path) string {
 }
 
 // dropOlder leaves the findings that the base does not have, and returns the number of the others that need attention.
-func (pl *pipeline) dropOlder() int {
+func (pl *pipeline) dropOlder(pairs pairing) int {
 	pl.base.checkFor(pl.findings)
-	before, after := sightings(pl.base.findings), sightings(pl.findings)
+	numbers := pairs.numbers()
+	before, after := sightings(pl.base.findings, numbers), sightings(pl.findings, numbers)
 	lax := func(forget func(*sighting)) func(sighting) sighting {
 		return func(s sighting) sighting {
 			s.severity = ""
@@ -96,7 +118,12 @@ func (pl *pipeline) dropOlder() int {
 	}
 	partners := compare.Pair(before, after,
 		func(s sighting) sighting { return s },
-		lax(func(*sighting) {}),
+		lax(func(s *sighting) {
+			// What one workload had is no excuse for another, wherever each lies.
+			if s.workload > 0 {
+				*s = sighting{rule: s.rule, cause: s.cause, workload: s.workload}
+			}
+		}),
 		lax(func(s *sighting) { s.file, s.release = "", "" }),   // the object has moved
 		lax(func(s *sighting) { s.namespace, s.name = "", "" }), // it has another name, as a Job with a hash does
 	)
@@ -146,6 +173,9 @@ func (pl *pipeline) checkFor(findings []rule.Finding) {
 			clusters[i.Cluster] = true
 		}
 		isOfAny = isOfAny || f.Instances == nil && f.Rule != syntaxRule
+	}
+	for _, c := range pl.checked { // one that is gone may have another name now
+		clusters[c.Name] = clusters[c.Name] || !slices.ContainsFunc(pl.head.checked, func(other *deploy.Cluster) bool { return other.Name == c.Name })
 	}
 	checked, disabled := pl.checked, pl.cfg.Disable
 	defer func() { pl.checked, pl.cfg.Disable = checked, disabled }()

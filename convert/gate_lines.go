@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,9 +25,10 @@ import (
 // a value is not always it: a new list or a null may hide a default, and a
 // deleted line may uncover one. It is safe for concurrent use.
 type lineFinder struct {
-	head   *pipeline
-	hunks  rule.Memo[string, []hunk]
-	values rule.Memo[*deploy.Release, map[string]chartValue]
+	head    *pipeline
+	hunks   rule.Memo[string, []hunk]
+	values  rule.Memo[*deploy.Release, map[string]chartValue]
+	objects rule.Memo[struct{}, map[string][]*manifest.Object]
 }
 
 // A hunk has lines in the place of others. Was and is number the first of each, from 1.
@@ -41,6 +43,9 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 	release := head.rendering.ReleaseOf(after, m.Is.Object)
 	values := l.changedValues(base.rendering.ReleaseOf(before, m.Was.Object), release, m)
 	var inputs []string
+	if release == nil && m.Is.File.Path != "" {
+		inputs = []string{m.Is.File.Path}
+	}
 	for rel := release; rel != nil; rel = rel.DeclaredBy() {
 		inputs = slices.Concat(inputs, head.repo.Inputs(rel), []string{rel.Declared.File.Path})
 	}
@@ -56,10 +61,13 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 			return is.File.Name, is.Line
 		}
 	}
+	var was render.Place
 	if f := m.Cause.Was; f.Object != nil {
-		was := base.place(before, f.Object, f.At)
+		if was = base.place(before, f.Object, f.At); base.plans[was.File] != nil {
+			return was.File.Name, was.Line
+		}
 		if line, ok := l.removes(was); ok {
-			return was.File.Name, line
+			return l.inSameObject(was, line)
 		}
 	}
 	// A template may compute the field from a value, which a parent chart may pass on.
@@ -71,13 +79,69 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 			return at.File.Name, at.Line
 		}
 	}
-	if name, line := l.search(inputs, m.Cause); name != "" {
+	if name, line := l.search(inputs, m.Cause, was.File); name != "" {
 		return head.repo.Name(tree.Clean(name)), line
 	}
 	if is.File == nil {
 		is = head.place(after, m.Is.Object, nil)
 	}
 	return is.File.Name, is.Line
+}
+
+// inSameObject corrects the line that stands in the place of a removed one. A diff
+// knows nothing of objects, and of renamed files, so it may be in another or in none.
+func (l *lineFinder) inSameObject(was render.Place, line int) (string, int) {
+	objects := was.File.Objects()
+	i := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Line(nil) <= was.Line && was.Line <= o.LastLine() })
+	if i < 0 || objects[i].Name == "" {
+		return was.File.Name, line
+	}
+	old := objects[i]
+	twin := l.successorOf(old)
+	if twin == nil || twin.File.Path == was.File.Path && twin.Line(nil) <= line && line <= twin.LastLine() {
+		return was.File.Name, line
+	}
+	for _, at := range old.Root.Values(nil) {
+		if old.Line(at) >= was.Line {
+			return twin.File.Name, twin.Line(at) // that of what is left of its parents
+		}
+	}
+	return twin.File.Name, twin.Line(nil)
+}
+
+// successorOf returns the namesake of an object of the base in its own file, or else the only one in a new file.
+func (l *lineFinder) successorOf(old *manifest.Object) *manifest.Object {
+	var moved []*manifest.Object
+	for _, o := range l.changedObjects()[old.String()] {
+		if o.File.Path == old.File.Path {
+			return o
+		} else if l.head.base.linesOf(o.File.Path) == nil {
+			moved = append(moved, o)
+		}
+	}
+	if len(moved) != 1 {
+		return nil
+	}
+	return moved[0]
+}
+
+// changedObjects returns those of the files that the change touches, by their title.
+func (l *lineFinder) changedObjects() map[string][]*manifest.Object {
+	return l.objects.Get(struct{}{}, func() map[string][]*manifest.Object {
+		earlier, objects := map[string][]byte{}, map[string][]*manifest.Object{}
+		for _, f := range l.head.base.files {
+			earlier[f.Path] = f.Data
+		}
+		for _, f := range l.head.files {
+			if f.Role == manifest.Context || bytes.Equal(f.Data, earlier[f.Path]) {
+				continue
+			}
+			for _, o := range f.Objects() {
+				objects[o.String()] = append(objects[o.String()], o)
+			}
+		}
+		return objects
+	})
 }
 
 // A chartValue is one scalar or empty collection that a release is given.
@@ -162,9 +226,13 @@ func (l *lineFinder) onlyLineOf(v chartValue, inputs []string) (name string, lin
 	return tree.Clean(changed[0]), l.within(changed[0], found[0])
 }
 
-// search returns the first changed line that speaks of the field, or else of placement, or else the only one.
-func (l *lineFinder) search(inputs []string, cause compare.Cause) (name string, line int) {
+// search returns the first changed line that speaks of the field or of the file that
+// used to set it, or else of placement, or else the only one.
+func (l *lineFinder) search(inputs []string, cause compare.Cause, former *manifest.File) (name string, line int) {
 	var words []string
+	if former != nil {
+		words = []string{path.Base(former.Path)}
+	}
 	for _, f := range []compare.Field{cause.Is, cause.Was} {
 		if f.Object != nil && len(f.At) > 0 {
 			words = append(words, f.Object.Get(f.At).Text())

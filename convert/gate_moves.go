@@ -10,6 +10,7 @@ import (
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/schedule"
 )
@@ -63,11 +64,13 @@ func exportPlacement(p compare.Placement) Placement {
 }
 
 // findMoves compares a checked run with its base.
-func (pl *pipeline) findMoves() {
-	pl.in.step("comparing")
-	before, clustersBefore := pl.base.workloads()
-	after, clusters := pl.workloads()
-	pl.reportStrandedVolumes(after)
+func (pl *pipeline) findMoves(pairs pairing) {
+	pl.reportStrandedVolumes(pairs.after)
+	moves, lines := compare.Moves(pairs.before, pairs.after, pairs.partners), &lineFinder{head: pl}
+	if pl.mayHaveLost(rule.StorageClass) { // a class that is not rendered is not deleted
+		moves = slices.DeleteFunc(moves, func(m compare.Move) bool { return m.Unserved != nil })
+	}
+	pl.reportDeletedClasses(moves, pairs)
 	stranded := map[*manifest.Object]rule.Severity{}
 	for _, f := range pl.findings {
 		for _, i := range instancesOf(f) {
@@ -76,26 +79,76 @@ func (pl *pipeline) findMoves() {
 			}
 		}
 	}
-	moves, lines := compare.Moves(before, after), &lineFinder{head: pl}
-	pl.moves, pl.strandedByMove = make([]Move, len(moves)), map[*manifest.Object]bool{}
+	found := make([]Move, len(moves))
 	manifest.Parallel(len(moves), func(i int) {
-		m, c := moves[i], clusters[moves[i].Is.Scheduler]
+		m, c := moves[i], pairs.clusters[moves[i].Is.Scheduler]
 		out := Move{
 			Cluster: m.Is.Cluster, Release: pl.rendering.ReleaseOf(c, m.Is.Object).Title(), Object: refTo(m.Is.Object), Pods: m.Pods,
 			Before: exportPlacement(m.Before), After: exportPlacement(m.After), Because: m.Cause.Text, Severity: Info,
 		}
-		out.File, out.Line = lines.find(m, clustersBefore[m.Was.Scheduler], c)
-		pl.moves[i] = out
+		out.File, out.Line = lines.find(m, pairs.clustersBefore[m.Was.Scheduler], c)
+		found[i] = out
 	})
+	pl.moves, pl.strandedByMove = []Move{}, map[*manifest.Object]bool{}
 	for i, m := range moves {
-		if severity := stranded[m.Is.Object]; severity != "" && m.After.NoNode {
-			pl.moves[i].Severity, pl.strandedByMove[m.Is.Object] = Severity(severity), true
+		was, is := pl.base.rendering.ReleaseOf(pairs.clustersBefore[m.Was.Scheduler], m.Was.Object), pl.rendering.ReleaseOf(pairs.clusters[m.Is.Scheduler], m.Is.Object)
+		if lacksMore(is, was, found[i]) || lacksMore(was, is, found[i]) {
+			continue
 		}
+		if m.Unserved != nil && m.Unserved.Classless {
+			found[i].Severity = Warning
+		}
+		if severity := stranded[m.Is.Object]; severity != "" && m.After.NoNode {
+			found[i].Severity, pl.strandedByMove[m.Is.Object] = Severity(severity), true
+		}
+		pl.moves = append(pl.moves, found[i])
 	}
 	slices.SortStableFunc(pl.moves, func(x, y Move) int {
 		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Cluster, y.Cluster))
 	})
 }
+
+// lacksMore reports whether a move is only what rel renders without a file that it
+// cannot read, and that the other side can. The release is then listed as unchecked.
+func lacksMore(rel, other *deploy.Release, m Move) bool {
+	return rel != nil && other != nil && len(rel.Gaps) > len(other.Gaps) && slices.ContainsFunc(rel.Gaps, func(g render.Gap) bool {
+		return g.Alters && (m.Line == 0 || g.At.File.Name == m.File && len(g.At.File.Errors) > 0)
+	})
+}
+
+// reportDeletedClasses warns, since the claim may be bound already, or the class be deployed from elsewhere now.
+func (pl *pipeline) reportDeletedClasses(moves []compare.Move, pairs pairing) {
+	for _, m := range moves {
+		claim := m.Unserved
+		if claim == nil || claim.Classless || slices.Contains(slices.Concat(pl.cfg.Disable, rule.Ignored(m.Is.Object)), placementRule) {
+			continue // with Classless, the rule has said so
+		}
+		at := pl.place(pairs.clusters[m.Is.Scheduler], m.Is.Object, claim.At)
+		f := rule.Finding{
+			Rule: placementRule, Severity: rule.Warning, Object: m.Is.Object, At: claim.At, File: at.File, Line: at.Line,
+			Message: fmt.Sprintf("the change deletes StorageClass %s, so %s gets no volume unless it has one", claim.Claim.Class, claim.Title),
+			Advice:  "keep the class until no claim names it", Causes: []rule.Cause{{Fault: schedule.NoVolume}},
+		}
+		pl.reportIn(m.Is.Cluster, f)
+	}
+}
+
+// reportIn adds a finding of the comparison itself, once for all its clusters.
+func (pl *pipeline) reportIn(cluster string, f rule.Finding) {
+	i := slices.IndexFunc(pl.findings, func(other rule.Finding) bool {
+		return other.Message == f.Message && other.File == f.File && other.Line == f.Line && refTo(other.Object) == refTo(f.Object)
+	})
+	if i < 0 {
+		i, pl.findings = len(pl.findings), append(pl.findings, f)
+	}
+	own := &pl.findings[i]
+	own.Instances = append(own.Instances, rule.Instance{Cluster: cluster, Finding: f})
+	if cluster != "" && !slices.Contains(own.Clusters, cluster) {
+		own.Clusters = append(own.Clusters, cluster)
+	}
+}
+
+const placementRule = "placement"
 
 func saysNoNode(i rule.Instance) bool {
 	return slices.ContainsFunc(i.Causes, func(c rule.Cause) bool { return c.Fault == schedule.NoNode || c.Fault == schedule.NoVolume })
@@ -107,11 +160,9 @@ func (pl *pipeline) isInMoves(f rule.Finding) bool {
 }
 
 func (pl *pipeline) reportStrandedVolumes(subjects []compare.Subject) {
-	const id = "placement"
-	if slices.Contains(pl.cfg.Disable, id) {
+	if slices.Contains(pl.cfg.Disable, placementRule) {
 		return
 	}
-	positions := map[string]int{}
 	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s compare.Subject) bool { return !s.Scheduler.Has(rule.PersistentVolume) })
 	for _, site := range compare.Sites(subjects) {
 		for _, s := range site.Stranded() {
@@ -122,17 +173,11 @@ func (pl *pipeline) reportStrandedVolumes(subjects []compare.Subject) {
 				}
 			}
 			f := rule.Finding{
-				Rule: id, Severity: rule.Warning, Object: s.Volumes[0], Related: s.Volumes[1:],
+				Rule: placementRule, Severity: rule.Warning, Object: s.Volumes[0], Related: s.Volumes[1:],
 				Message: fmt.Sprintf("the change to %s leaves no node that can reach %s: %s", s.Pool, rule.Counted(len(names), "volume"), rule.List(names)),
 				Advice:  "a volume does not move: back up its data first, or keep a node where it lies",
 			}
-			at, seen := positions[f.Message]
-			if !seen {
-				at, positions[f.Message], pl.findings = len(pl.findings), len(pl.findings), append(pl.findings, f.Placed())
-			}
-			if site.Cluster != "" {
-				pl.findings[at].Clusters = append(pl.findings[at].Clusters, site.Cluster)
-			}
+			pl.reportIn(site.Cluster, f.Placed())
 		}
 	}
 }
@@ -185,6 +230,13 @@ func (pl *pipeline) unchecked(notJudged []NotJudged) []Unchecked {
 		if path.Ext(f.Name) == ".tf" && !pl.hasPlan() {
 			if line := lines.firstIn(f, poolResource); line > 0 {
 				add("", Unchecked{File: f.Name, Line: line, Reason: "the file declares node pools or classes; give its plan with --with"})
+			}
+		}
+	}
+	for _, f := range pl.context {
+		if plan := pl.plans[f]; plan != nil {
+			for _, reason := range plan.Unclear() {
+				add("", Unchecked{File: f.Name, Line: 1, Reason: reason})
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func Run(cfg Config, in Input) (*Result, error) {
 		return nil, err
 	}
 	if pl.base != nil {
-		pl.findMoves()
+		pl.findMoves(pl.pairWorkloads())
 	}
 	return pl.result(earlier), nil
 }

@@ -136,6 +136,7 @@ func TestPlans(t *testing.T) {
 		{"an Auto Scaling group is tainted", change("aws_autoscaling_group.self", "update", tags+"]", tags+`, {key: k8s.io/cluster-autoscaler/node-template/taint/own, value: "x:NoSchedule"}]`, ""), nodeWith("n1", "role: self", ""), "nodeSelector: {role: self}", "error: own=x:NoSchedule"},
 		{"an Auto Scaling group is deleted", change("aws_autoscaling_group.self", "delete", tags+"]", "", ""), nodeWith("n1", "role: self", ""), "nodeSelector: {role: self}", "error: aws_autoscaling_group.self is deleted"},
 		{"a group is scaled to nothing", group("update", "scaling_config: [{max_size: 2}]", "scaling_config: [{max_size: 0}]", ""), webNode, "", "error: aws_eks_node_group.web is scaled to zero"},
+		{"Fargate takes the pod", kept("aws_eks_node_group.web", webGroup) + "," + kept("aws_eks_fargate_profile.f", `selector: [{namespace: shop}]`), webNode, "nodeSelector: {eks.amazonaws.com/compute-type: fargate}", "fine"},
 		{"Fargate may take the pod", kept("aws_eks_node_group.web", webGroup) + "," + kept("aws_eks_fargate_profile.f", `selector: [{namespace: "sh*"}]`), webNode, "nodeSelector: {role: web, kubernetes.io/os: linus}", "warning: aws_eks_fargate_profile.f may select"},
 		{"Auto Mode may make a node", kept("aws_eks_node_group.web", webGroup+"labels: {role: web}") + "," + kept("aws_eks_cluster.shop", "name: shop, compute_config: [{enabled: true}]"), webNode, "nodeSelector: {role: api}", "warning: aws_eks_cluster.shop makes nodes"},
 		{"another cluster's pool does not serve", twoClusters, webNode, "nodeSelector: {role: gpu}", "error: 0/1 pools"},
@@ -166,6 +167,60 @@ func TestPlans(t *testing.T) {
 				with = append(with, convert.File{Name: "export.yaml", Data: []byte(c.export)})
 			}
 			expectVerdict(t, verdict(t, podWith("p", c.spec), with...), c.want)
+		})
+	}
+}
+
+// effects returns a line for each move of a plan, and for each change that was not checked.
+func effects(t *testing.T, manifests, export string, changes ...string) string {
+	t.Helper()
+	in := convert.Input{Files: []convert.File{{Name: "app.yaml", Data: []byte(manifests)}}, With: []convert.File{planOf(t, changes...), {Name: "export.yaml", Data: []byte(export)}}}
+	res, err := convert.Run(convert.Config{Check: true}, in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	for _, m := range res.Moves {
+		lines = append(lines, fmt.Sprintf("%s: %v -> %v %s", m.Severity, m.Before.Pools, m.After.Pools, m.Because))
+	}
+	for _, u := range res.Unchecked {
+		lines = append(lines, "unchecked: "+u.Reason)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestWhatAPlanMoves(t *testing.T) {
+	const address = "aws_eks_node_group.web"
+	group := func(before, after, rest string) string {
+		return change(address, "update", webGroup+before, webGroup+after, rest)
+	}
+	class := func(name, annotations string) string {
+		return "metadata: [{name: " + name + ", annotations: {" + annotations + "}}], storage_provisioner: ebs.csi.aws.com, volume_binding_mode: WaitForFirstConsumer"
+	}
+	claims := func(class string) string {
+		return "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {" + class + "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]"
+	}
+	const isDefault, onRole, profile = `storageclass.kubernetes.io/is-default-class: "true"`, "nodeSelector: {role: web}", "selector: [{namespace: shop}]"
+	web := kept(address, webGroup) + ","
+	for _, c := range []struct{ name, changes, spec, want string }{
+		{"a label gets another value", group("labels: {role: web}", "labels: {role: api}", ""), onRole, "error: [web] -> [] changes " + address + ": sets role=api"},
+		{"a group is emptied", group("scaling_config: [{max_size: 2}]", "scaling_config: [{max_size: 0}]", ""), "", "error: [web] -> [] scales " + address + " to zero"},
+		{"the labels become unknown", group("labels: {role: web}", "", "after_unknown: {labels: true}"), onRole, "unchecked: " + address + " changes, and some of its labels are unknown or sensitive"},
+		{"the taints become unknown", group("", "", "after_unknown: {taint: true}"), "", "unchecked: " + address + " changes, and some of its taints are unknown or sensitive"},
+		{"secret labels stay", group("labels: {role: web}", "labels: {role: web}", "before_sensitive: {labels: true}, after_sensitive: {labels: true}"), onRole, ""},
+		{"a subnet of another state is dropped", group("subnet_ids: [sa, sb]", "subnet_ids: [sb]", ""), "", "unchecked: " + address + " changes, and it may lose a zone, as the plan does not tell its new ones"},
+		{"one is added", group("subnet_ids: [sa]", "subnet_ids: [sa, sb]", ""), "", ""},
+		{"a machine has no known size", group("instance_types: [m5.large]", "instance_types: [g5.xlarge]", ""), "", "unchecked: " + address + " changes, and berth does not know the size of its new machines"},
+		{"a Fargate profile is made", web + change("aws_eks_fargate_profile.f", "create", "", profile, ""), "", "info: [web] -> [Fargate] brings the pods under aws_eks_fargate_profile.f"},
+		{"a Fargate profile is deleted", web + change("aws_eks_fargate_profile.f", "delete", profile, "", ""), "", "info: [Fargate] -> [web] takes the pods out of aws_eks_fargate_profile.f"},
+		{"a class is deleted", web + change("kubernetes_storage_class.a", "delete", class("a", ""), "", ""), claims("storageClassName: a, "), "warning: [web] -> [] deletes StorageClass a in kubernetes_storage_class.a"},
+		{"another class is the default", web + change("kubernetes_storage_class.a", "update", class("a", isDefault), class("a", ""), "") + "," + change("kubernetes_storage_class.b", "create", "", class("b", isDefault), ""),
+			claims(""), "info: [web] -> [web] changes the class from a to b in kubernetes_storage_class.b"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := effects(t, podWith("p", c.spec), nodeWith("n1", inWeb+", role: web", ""), c.changes); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
 		})
 	}
 }

@@ -158,6 +158,12 @@ spec:
     substitute:
       POOL: ` + pool + "\n"}
 	}
+	const class = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: ssd}\nprovisioner: ebs.csi.aws.com\nvolumeBindingMode: WaitForFirstConsumer\n"
+	stored := tree{"a.yaml": placed("db", "  volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]\n"), "b.yaml": claim("ssd"), "class.yaml": class}
+	replicated := func(kind, pool string) tree {
+		return tree{"a.yaml": "apiVersion: apps/v1\nkind: " + kind + "\nmetadata: {name: web}\nspec:\n  selector: {matchLabels: {a: b}}\n  template:\n    metadata: {labels: {a: b}}\n" +
+			"    spec: {containers: [{name: a, image: a}], nodeSelector: {pool: " + pool + "}}\n"}
+	}
 	const custom = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: q}\nspec:\n  size: 1\n"
 
 	for _, c := range []struct {
@@ -172,13 +178,31 @@ spec:
 		{"the same is said otherwise", tree{"a.yaml": onPool("web", "x86")},
 			tree{"a.yaml": placed("web", "  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [x86]}]}]}}}\n")}, "exit 0, 0 older"},
 		{"a selector is dropped", tree{"a.yaml": onPool("web", "x86") + "  priority: 0\n"}, tree{"a.yaml": placed("web", "  priority: 0\n")}, "exit 0, 0 older\nweb [x86] -> [big x86] at a.yaml:6 drops nodeSelector (pool=x86)"},
-		{"a class changes", tree{"a.yaml": placed("db", "  volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]\n"), "b.yaml": claim("ssd")}, tree{"b.yaml": claim("hdd")},
+		{"a class changes", stored.and(tree{"class.yaml": ""}), tree{"b.yaml": claim("hdd")},
 			"exit 0, 0 older\ndb [big x86 ssd] -> [big x86 hdd] at b.yaml:5 changes the class from ssd to hdd"},
 		{"an unknown kind gets a selector", tree{"a.yaml": custom}, tree{"a.yaml": custom + "  nodeSelector: {pool: big}\n"}, "exit 0, 0 older\nq [arm big x86] -> [big] at a.yaml:6 sets nodeSelector to pool=big"},
+
+		{"a workload gets another kind", replicated("Deployment", "x86"), replicated("StatefulSet", "big"), "exit 0, 0 older\nweb [x86] -> [big] at a.yaml:8 sets nodeSelector to pool=big"},
+		{"the folders of namesakes are renamed", tree{"dev/a.yaml": onPool("web", "x86"), "prod/a.yaml": onPool("web", "big")},
+			tree{"dev/a.yaml": "", "prod/a.yaml": "", "test/a.yaml": onPool("web", "x86"), "live/a.yaml": onPool("web", "big")}, "exit 0, 0 older"},
+		{"an error passes to a namesake", tree{"dev/a.yaml": onPool("web", "gone"), "prod/a.yaml": onPool("web", "big")}, tree{"dev/a.yaml": onPool("web", "big"), "prod/a.yaml": onPool("web", "gone")},
+			"exit 1, 0 older\nerror web []\nweb [] -> [big] at dev/a.yaml:7 sets nodeSelector to pool=big\nweb [big] -> [] at prod/a.yaml:7 sets nodeSelector to pool=gone"},
+		{"a cluster with an old error is renamed", gateChart.and(tree{"env/prod.yaml": "tolerations: []\n"}), tree{"env/prod.yaml": "", "env/live.yaml": "tolerations: []\n"}, "exit 0, 1 older"},
+		{"a selector is dropped from a renamed file", tree{"a.yaml": onPool("web", "x86") + "  priority: 0\n"}, tree{"a.yaml": "", "b.yaml": placed("web", "  priority: 0\n")},
+			"exit 0, 0 older\nweb [x86] -> [big x86] at b.yaml:4 drops nodeSelector (pool=x86)"},
+		{"a selector is dropped at the end of an object", tree{"a.yaml": onPool("web", "x86") + "---\n" + onPool("api", "big")}, tree{"a.yaml": placed("web", "") + "---\n" + onPool("api", "big")},
+			"exit 0, 0 older\nweb [x86] -> [big x86] at a.yaml:4 drops nodeSelector (pool=x86)"},
+		{"a class is deleted", stored, tree{"class.yaml": ""}, "exit 0, 0 older\nwarning db []\ndb [big x86 ssd] -> [ssd] at class.yaml:0 deletes StorageClass ssd"},
+		{"a class is deleted, and the export has it", stored.and(tree{"nodes.yaml": gateNodes + "---\n" + class}), tree{"class.yaml": ""},
+			"exit 0, 0 older\nwarning db []\ndb [big x86 ssd] -> [ssd] at class.yaml:0 deletes StorageClass ssd"},
+		{"a class moves to another file", stored, tree{"class.yaml": "", "infra/class.yaml": class}, "exit 0, 0 older"},
+		{"the file of a class breaks", stored, tree{"class.yaml": "a: [\n" + class}, "exit 1, 0 older\nerror  []"},
 
 		{"a patch hides a change of the base", overlays, tree{"base/web.yaml": onPool("web", "arm")}, "exit 1, 0 older\nerror web []\nweb [x86] -> [] at base/web.yaml:7 sets nodeSelector to pool=arm"},
 		{"a patch changes", overlays, tree{"prod/patch.yaml": onPool("web", "x86")}, "exit 0, 0 older\nweb [big] -> [x86] at prod/patch.yaml:7 sets nodeSelector to pool=x86"},
 		{"a patch is no longer listed", overlays, tree{"prod/kustomization.yaml": "resources: [../base]\nnamePrefix: ''\n", "prod/patch.yaml": ""}, "exit 0, 0 older\nweb [big] -> [x86] at prod/patch.yaml:0 sets nodeSelector to pool=x86"},
+		{"an unlisted patch stays", overlays, tree{"prod/kustomization.yaml": "resources: [../base]\nnamePrefix: ''\n", "base/web.yaml": onPool("web", "x86") + "  priority: 0\n"},
+			"exit 0, 0 older\nweb [big] -> [x86] at prod/kustomization.yaml:2 sets nodeSelector to pool=x86"},
 		{"a variable changes", flux("x86"), flux("big"), "exit 0, 0 older\nclusters/prod web [x86] -> [big] at clusters/prod/apps.yaml:9 sets nodeSelector to pool=big"},
 		{"a build breaks", overlays, tree{"test/kustomization.yaml": "resources: [../base, lost.yaml]\nnamespace: test\n"}, "exit 0, 0 older\nwarning  []\nunchecked overlay test at test/kustomization.yaml"},
 
@@ -190,6 +214,7 @@ spec:
 			"exit 0, 0 older\ntest web [x86] -> [arm] at env/test.yaml:2 sets nodeSelector to pool=arm\ntest job [x86] -> [arm] at env/test.yaml:2 sets nodeSelector to pool=arm"},
 		{"a template computes the pool from what a parent passes on", apps, tree{"apps/values.yaml": "one:\n  size: large\ntwo:\n  tag: a\n"},
 			"exit 0, 0 older\nprod one [x86] -> [big] at apps/values.yaml:2 sets nodeSelector to pool=big\nprod two [big] -> [x86] at apps/values.yaml:4 sets nodeSelector to pool=x86"},
+		{"a values file breaks", gateChart, tree{"env/test.yaml": "a: [\n" + gateChart["env/test.yaml"]}, "exit 1, 0 older\nerror  []\nunchecked release app (chart) at env/test.yaml"},
 		{"an unread value is old", gateChart.and(tree{"env/prod.yaml": "storageClass: fast\n"}), tree{"env/prod.yaml": "a: b\nstorageClass: fast\n"}, "exit 0, 1 older"},
 		{"a new cluster gets an old error", gateChart.and(tree{"chart/values.yaml": "nodeSelector: {pool: arm}\n"}), tree{"env/qa.yaml": "replicas: 1\n"}, "exit 1, 0 older\nerror web [qa]"},
 		{"the base has no config", gateChart.and(tree{".berth.yaml": "", "env/prod.yaml": "tolerations: []\n"}), tree{".berth.yaml": gateChart[".berth.yaml"]}, "exit 0, 1 older"},

@@ -57,8 +57,8 @@ var (
 // Unread says why pods may get a node that is not among c, and what would settle
 // that. It is empty if the input shows no such sign.
 func (s *Snapshot) Unread(p *workload.PodSet, c *Candidates) string {
-	if profile, _ := s.FargateProfile(p); profile != "" {
-		return profile + " may select the pods, which then need no node"
+	if profile := s.FargateProfile(p); profile.Title != "" {
+		return profile.Title + " may select the pods, which then need no node"
 	}
 	return s.unread.Get(s.Viewpoint(p.Object), func() string {
 		if sign := c.signOnNodes(); sign != "" {

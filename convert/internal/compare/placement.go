@@ -63,6 +63,7 @@ type Placement struct {
 	NoNode      bool
 
 	hasNodes bool
+	fargate  cluster.FargateProfile
 	classOf  map[string]string // by the title of the claim
 	// fits are against all candidates.
 	fits []*schedule.Fit
@@ -75,6 +76,8 @@ type Move struct {
 	Pods          string
 	Before, After Placement
 	Cause         Cause
+	// Unserved is a claim that gets no volume any more, as the change deletes its class.
+	Unserved *schedule.Mount
 }
 
 // Pair returns for each of after the index of its partner in before, or -1. Each
@@ -105,31 +108,8 @@ func Pair[T any, K comparable](before, after []T, keys ...func(T) K) []int {
 	return partners
 }
 
-type identity struct {
-	cluster, release, namespace, name string
-	kind                              manifest.Kind
-	isRendered                        bool
-}
-
-func (s Subject) identity() identity {
-	return identity{s.Cluster, s.Release, s.Namespace, s.Name, s.Kind, s.IsRendered()}
-}
-
-// Moves pairs the subjects of two renderings. One that is new or gone does not move.
-func Moves(before, after []Subject) []Move {
-	partners := Pair(before, after, Subject.identity,
-		func(s Subject) identity {
-			id := s.identity()
-			if s.Name != "" { // else only its file tells it from others
-				id.release = ""
-			}
-			return id
-		},
-		func(s Subject) identity {
-			id := s.identity()
-			id.namespace = ""
-			return id
-		})
+// Moves takes the result of Partners. A subject that is new or gone does not move.
+func Moves(before, after []Subject, partners []int) []Move {
 	moves := make([][]Move, len(after))
 	manifest.Parallel(len(after), func(i int) {
 		if partners[i] >= 0 {
@@ -149,10 +129,15 @@ func movesOf(was, is Subject) (moves []Move) {
 			continue
 		}
 		m := Move{Was: was, Is: is, Before: was.placement(before[partner]), After: is.placement(after[i])}
-		if m.Before.differsFrom(m.After) {
-			m.Pods, m.Cause = is.NameOf(after[i][0].PodSet), m.findCause()
-			moves = append(moves, m)
+		switch {
+		case m.findDeletedClass():
+		case m.Before.differsFrom(m.After):
+			m.Cause = m.findCause()
+		default:
+			continue
 		}
+		m.Pods, m.Cause = is.NameOf(after[i][0].PodSet), m.Cause.withAddress()
+		moves = append(moves, m)
 	}
 	return moves
 }
@@ -199,7 +184,8 @@ func (s Subject) placement(fits []*schedule.Fit) Placement {
 			}
 		}
 	}
-	if _, isSure := s.Scheduler.FargateProfile(fits[0].PodSet); isSure {
+	if s.Scheduler.RunsOnFargate(fits[0].PodSet) {
+		p.fargate = s.Scheduler.FargateProfile(fits[0].PodSet)
 		p.Pools, p.Nodes, p.Zones, p.NoNode = []string{"Fargate"}, nil, nil, false
 	}
 	if !hasAllZones {

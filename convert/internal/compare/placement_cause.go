@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ func (m *Move) findCause() Cause {
 		return Cause{"changes the class from " + m.Before.classOf[title] + " to " + m.After.classOf[title], classField(before, title), classField(after, title)}
 	}
 	changed := changedConstraints(before, after)
+	if was, is := m.Before.fargate, m.After.fargate; was.IsSure != is.IsSure && len(changed) == 0 {
+		return m.fargateCause()
+	}
 	for _, c := range changed {
 		if before.Candidates == nil || after.Candidates == nil || m.matters(c) {
 			return m.causeOf(c)
@@ -50,6 +54,57 @@ func (m *Move) findCause() Cause {
 		return Cause{Text: "has other Nodes or volumes", Is: Field{Object: c.Nodes[0]}}
 	}
 	return Cause{"changes what places the pods", Field{m.Was.Object, before.At}, Field{m.Is.Object, after.At}}
+}
+
+// withAddress names the Terraform resource that holds the value, if there is one.
+func (c Cause) withAddress() Cause {
+	if o := cmp.Or(c.Is.Object, c.Was.Object); o != nil && !strings.Contains(c.Text, terraform.Address(o)) {
+		c.Text += " in " + terraform.Address(o)
+	}
+	return c
+}
+
+// findDeletedClass completes a move whose pods wait for a volume of a class that is gone.
+func (m *Move) findDeletedClass() bool {
+	for i, partner := range Pair(m.Before.fits, m.After.fits, func(f *schedule.Fit) string { return f.Which }) {
+		if partner < 0 {
+			continue
+		}
+		before, after := m.Before.fits[partner].Claims, m.After.fits[i].Claims
+		for j, k := range Pair(before, after, func(claim *schedule.Mount) string { return claim.Title }) {
+			if k >= 0 && m.losesClass(before[k], after[j]) {
+				class := before[k].Class
+				m.Unserved, m.Cause = after[j], Cause{Text: "deletes " + class.String(), Was: Field{class.Object, manifest.Path{"metadata", "name"}}}
+				m.After.Pools, m.After.Nodes, m.After.Zones, m.After.NoNode = nil, nil, nil, true
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (m *Move) losesClass(was, is *schedule.Mount) bool {
+	if !was.Provisioned || is.Bound || is.Free != nil || is.Claim.Class != was.Class.Name {
+		return false
+	}
+	isManaged := func(c *cluster.Class) bool {
+		return c.File.Role != manifest.Context || terraform.Address(c.Object) != ""
+	}
+	class, doubts := m.Is.Scheduler.ClassOf(is.Claim)
+	return isManaged(was.Class) && doubts == nil && (class == nil || !isManaged(class)) // an export may still have it
+}
+
+// fargateCause is for pods that ask for the same, and which a profile selects on one side only.
+func (m *Move) fargateCause() Cause {
+	before, after := m.Before.fits[0], m.After.fits[0]
+	cause := Cause{Text: "brings the pods under " + m.After.fargate.Title, Is: Field{Object: m.After.fargate.Object}}
+	if m.Before.fargate.IsSure {
+		cause = Cause{Text: "takes the pods out of " + m.Before.fargate.Title, Was: Field{Object: m.Before.fargate.Object}}
+	}
+	if before.Namespace != after.Namespace || !maps.Equal(before.Labels, after.Labels) {
+		cause.Was, cause.Is = Field{m.Was.Object, firstExtra(m.Was.Root, m.Is.Root, nil)}, Field{m.Is.Object, firstExtra(m.Is.Root, m.Was.Root, nil)}
+	}
+	return cause
 }
 
 func classField(f *schedule.Fit, title string) Field {
@@ -191,14 +246,16 @@ func (m *Move) poolCause() (Cause, bool) {
 			}
 			switch {
 			case !had && !has, (had && has) != isKept:
+			case p.Emptied:
+				return Cause{Text: "scales " + titleOf(p) + " to zero", Is: Field{Object: p.Object}}, true
 			case p.Deleted && terraform.Address(p.Object) != "":
 				return Cause{Text: "deletes " + titleOf(p), Is: Field{Object: p.Object}}, true
 			case p.Deleted:
-				return Cause{Text: "deletes " + p.Title, Was: Field{Object: poolNamed(earlier, p).Object}}, true
+				return Cause{Text: "deletes " + p.Title, Was: Field{poolNamed(earlier, p).Object, manifest.Path{"metadata", "name"}}}, true
 			case p.Former != nil:
 				was, is := Field{Object: p.Former.Object}, Field{Object: p.Object}
 				was.At, is.At = firstExtra(was.Object.Root, is.Object.Root, nil), firstExtra(is.Object.Root, was.Object.Root, nil)
-				if detail := additions("", traitsOf(p.Former), traitsOf(p)); detail != "" {
+				if detail := changeOf(p); detail != "" {
 					return Cause{"changes " + titleOf(p) + ": " + detail, was, is}, true
 				}
 				return Cause{"replaces the nodes of " + titleOf(p), was, is}, true
@@ -227,16 +284,35 @@ func titleOf(p *cluster.Pool) string {
 	return cmp.Or(terraform.Address(p.Object), p.Title)
 }
 
-func traitsOf(p *cluster.Pool) (traits []string) {
-	for _, t := range p.Declared().Taints {
-		traits = append(traits, "the taint "+t.ToString())
-	}
-	for _, r := range p.Declared().Labels {
-		if marks := p.AllMarks(r.Key); marks != nil {
-			traits = append(traits, r.Key+"="+marks[0]) // it may be a placeholder
-		} else {
-			traits = append(traits, cluster.Describe(r))
+// changeOf words how a pool differs from what it was, as in "adds the taint a:NoSchedule; sets b=c".
+func changeOf(p *cluster.Pool) string {
+	was, is := p.Former.Declared(), p.Declared()
+	taints := func(p *cluster.Pool) (texts []string) {
+		for _, t := range p.Taints {
+			texts = append(texts, t.ToString())
 		}
+		return texts
 	}
-	return traits
+	labels := func(p *cluster.Pool, keep func(key string) bool) (texts []string) {
+		for _, r := range p.Labels {
+			if value, isMark := p.Marks[r.Key]; isMark && keep(r.Key) {
+				texts = append(texts, r.Key+"="+value) // it may be a placeholder
+			} else if keep(r.Key) {
+				texts = append(texts, cluster.Describe(r))
+			}
+		}
+		return texts
+	}
+	isChanged := func(key string) bool {
+		only := func(other string) bool { return other == key }
+		return !slices.Equal(labels(was, only), labels(is, only))
+	}
+	parts := []string{additions("the taint ", taints(was), taints(is))}
+	if set := labels(is, isChanged); set != nil {
+		parts = append(parts, "sets "+rule.List(set))
+	}
+	if dropped := labels(was, func(key string) bool { return is.Requirements(key) == nil }); dropped != nil {
+		parts = append(parts, "drops "+rule.List(dropped))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -22,7 +22,7 @@ func (c checker) checkUnschedulable(fits []*schedule.Fit) bool {
 		}
 		fine = false
 		switch all := f.With(func(m *schedule.Mount) bool { return m.Shared }); {
-		case f.AwaitsAgent():
+		case f.AwaitsAgent(), len(f.Claims) == 0 && c.RunsOnFargate(f.PodSet):
 		case all.Unschedulable && f.Which != "":
 			c.reportUnschedulable(all)
 			return false
