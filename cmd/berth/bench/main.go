@@ -72,6 +72,7 @@ var measurements = []struct {
 	{"export", (*bench).export},
 	{"placement", (*bench).placement},
 	{"runbook", (*bench).runbook},
+	{"jsonnet", (*bench).jsonnet},
 }
 
 type bench struct {

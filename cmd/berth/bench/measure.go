@@ -25,7 +25,7 @@ import (
 )
 
 // helpers are jobs for which the program starts itself.
-var helpers = map[string]func(args []string) error{"measure": measure, "parse": parse}
+var helpers = map[string]func(args []string) error{"measure": measure, "parse": parse, "jsonnet": evaluate}
 
 func self() string {
 	path, err := os.Executable()

@@ -38,15 +38,15 @@ local fields = [{
 
 // A patch file for chectl may have no apiVersion, and then its fields tell.
 local layoutOf(cluster) =
-  local version = util.get(cluster, ['apiVersion']), kind = util.get(cluster, ['kind']);
+  local version = util.field(cluster, 'apiVersion'), kind = util.field(cluster, 'kind');
   assert std.isObject(cluster) && kind == null || util.expectKind(cluster, 'CheCluster', 'cheCluster');
   if version == 'org.eclipse.che/v2' || version == null && uses(cluster, v2Blocks) then v2
   else if version == 'org.eclipse.che/v1' || version == null && std.isObject(util.get(cluster, ['spec'])) then v1
   else util.fail('cheCluster', 'its apiVersion is %s, not org.eclipse.che/v1 or org.eclipse.che/v2' % util.show(version));
 
-// settle removes the paths in from, and leaves value in the field if that agrees or yields.
-local settle(cluster, from, source, value, field, to, prefer) =
-  local typed = util.get(cluster, to), rest = properties.remove(cluster, from);
+// settle returns rest, which is cluster without source, with value in the field if that agrees or yields.
+local settle(cluster, rest, source, value, field, to, prefer) =
+  local typed = util.get(cluster, to);
   if util.isEmpty(value) then rest
   else if util.isEmpty(typed) then util.set(rest, to, value)
   else if field.meaning(typed) == field.meaning(value) || prefer == 'typed' then rest
@@ -56,33 +56,31 @@ local settle(cluster, from, source, value, field, to, prefer) =
 // The API server drops a v1 field from a v2 object.
 local misplacedIn = [['spec', 'server'], ['spec', 'components', 'cheServer'], ['spec', 'devEnvironments']];
 local moveMisplaced(cluster, field, block, prefer) =
-  local key = v1[field.name][2], from = block + [key], parent = util.get(cluster, block), value = util.get(cluster, from), name = util.dotted(from);
-  if !std.isObject(parent) || !std.objectHas(parent, key) then cluster
-  else
-    local fits = util.isEmpty(value) || std.type(field.read(value, name)) == std.type(value);
-    assert util.require(fits, name, 'a value of type %s does not belong here; set %s' % [std.type(value), util.dotted(v2[field.name])]);
-    settle(cluster, [from], name, value, field, v2[field.name], prefer);
+  local from = block + [v1[field.name][2]], value = util.get(cluster, from), name = util.dotted(from);
+  local fits = util.isEmpty(value) || std.type(field.read(value, name)) == std.type(value);
+  assert util.require(fits, name, 'a value of type %s does not belong here; set %s' % [std.type(value), util.dotted(v2[field.name])]);
+  settle(cluster, properties.remove(cluster, [from]), name, value, field, v2[field.name], prefer);
 
-local moveProperty(cluster, field, layout, prefer) =
+local moveProperty(cluster, field, layout, hasOldEngine, prefer) =
   local all = properties.all(cluster, layout), to = layout[field.name];
-  local own = [s for s in all if properties.sets(s, field.variable)], paths = [s.at for s in own];
+  local own = std.filter(function(s) properties.sets(s, field.variable), all), rest = properties.remove(cluster, [s.at for s in own]);
   local s = properties.inForce(own);
   local text = if s.value == null then '' else std.toString(s.value);
   local stays(why) = std.trace('berth: %s stays, as %s; set %s instead' % [s.variable, why, util.dotted(to)], cluster);
   local moved =
     if own == [] then cluster
-    else if layout == v1 && engine.isOld(cluster)
+    else if hasOldEngine
     then std.trace('berth: %s stays, as this CheCluster shows the old workspace engine, which reads it; set %s when you upgrade' % [field.variable, util.dotted(to)], cluster)
-    else if s == null then util.set(properties.remove(cluster, paths), to, util.get(cluster, to))
+    else if s == null then util.set(rest, to, util.get(cluster, to))
     else if s.indirect then stays('its value comes from valueFrom')
     else if std.isObject(s.value) || std.isArray(s.value) then util.fail(s.variable, 'a property must be a string, not of type ' + std.type(s.value))
-    else if util.any(all, function(other) !other.deletion && util.contains(text, '${%s}' % other.variable))
+    else if util.contains(text, '${') && util.any(all, function(other) !other.deletion && util.contains(text, '${' + other.variable + '}'))
     then stays('Che fills in part of its value from this CheCluster')
     else if properties.isUnfilled(text) then stays('its value is filled in later')
     else if properties.isReferredTo(cluster, own) then stays('another value refers to it')
-    else settle(cluster, paths, s.variable, field.read(text, s.variable), field, to, prefer);
+    else settle(cluster, rest, s.variable, field.read(text, s.variable), field, to, prefer);
   local warn(result, typo) = std.trace('berth: Che does not know %s; the name is spelt %s' % [typo.variable, field.variable], result);
-  std.foldl(warn, [typo for typo in all if properties.misspells(typo, field.variable)], moved);
+  std.foldl(warn, properties.misspelt(all, field.variable), moved);
 
 // expectLayout is true unless object shows that it is no CheCluster of that version.
 local expectLayout(object, layout) =
@@ -116,8 +114,11 @@ local setters(layout) = {
   // cluster's own version. prefer settles a conflict: 'typed' or 'legacy'.
   migrate(cheCluster, prefer=null)::
     local layout = layoutOf(cheCluster);
-    local tidy(cluster, field) = std.foldl(function(c, block) moveMisplaced(c, field, block, prefer), if layout == v2 then misplacedIn else [], cluster);
-    local step(cluster, field) = moveProperty(tidy(cluster, field), field, layout, prefer);
+    local blocks = [[block, util.get(cheCluster, block)] for block in if layout.version == 'v2' then misplacedIn else []];
+    local misplaced(field) = [b[0] for b in blocks if std.type(b[1]) == 'object' && std.objectHasEx(b[1], v1[field.name][2], false)];
+    local tidy(cluster, field) = std.foldl(function(c, block) moveMisplaced(c, field, block, prefer), misplaced(field), cluster);
+    local hasOldEngine = layout.version == 'v1' && engine.isOld(cheCluster);
+    local step(cluster, field) = moveProperty(tidy(cluster, field), field, layout, hasOldEngine, prefer);
     assert util.require(util.has([null, 'typed', 'legacy'], prefer), 'prefer', util.show(prefer) + " is neither 'typed' nor 'legacy'");
     std.foldl(step, fields, cheCluster),
 

@@ -18,71 +18,65 @@ local isOwnAnnotation(name) =
 
 local nameOf(object) = util.text(object, ['metadata', 'name']);
 local title(class) = 'class ' + util.show(nameOf(class));
-local refuse(class, problem) = util.require(problem == null, title(class), problem);
+local refuse(class, problem) = problem == null || util.fail(title(class), problem);
 
-local copyName(class, key, zone) =
-  local add(name, c) =
-    if labels.isLower(c) || c == '.' || c == '-' then name + c
-    else if std.endsWith(name, '_') then name
-    else name + '_';
-  assert util.require(std.isString(zone) && zone != '' && labels.isValue(zone), title(class), util.show(zone) + " is not a zone that a node's label can hold");
-  assert refuse(class, topology.badZone(class, key, zone));
-  local name = nameOf(class) + '-' + std.strReplace(std.foldl(add, std.stringChars(std.asciiLower(zone)), ''), '_', '-');
-  assert util.require(labels.isSubdomain(name), title(class), util.show(name) + ' is not a valid name for its copy');
-  name;
+local copyName(class, name, byKey, zone) =
+  assert zone != '' && std.type(zone) == 'string' && labels.isValue(zone) || refuse(class, util.show(zone) + " is not a zone that a node's label can hold");
+  assert refuse(class, byKey.badZone(zone));
+  local full = std.join('-', [name] + std.filter(function(word) word > '', std.splitLimit(util.lower(zone), '_', -1)));
+  assert labels.isSubdomain(full) || refuse(class, util.show(full) + ' is not a valid name for its copy');
+  full;
 
-local copy(class, key, zone) =
+// common returns what all copies of class have.
+local common(class, droppedParameters) =
   local annotations = util.map(class, ['metadata', 'annotations']);
   local kept = {
-    name: copyName(class, key, zone),
     namespace: util.get(class, ['metadata', 'namespace']),
     labels: util.map(class, ['metadata', 'labels']),
-    annotations: util.without(annotations, std.filter(isOwnAnnotation, std.objectFields(annotations))),
+    annotations: if annotations != {} then util.without(annotations, std.filter(isOwnAnnotation, util.keys(annotations))),
     finalizers: util.list(class, ['metadata', 'finalizers']),
   };
-  local zoneParameters = topology.droppedParameters(class, key);
-  local parameters = util.without(class.parameters, zoneParameters);
-  local made = util.without(class, if zoneParameters == [] then [] else ['parameters']) {
+  local metadata = { [k]: value for k in util.keys(kept) for value in [kept[k]] if !util.isEmpty(value) };
+  local parameters = util.without(class.parameters, droppedParameters);
+  util.without(class, if droppedParameters == [] then [] else ['parameters']) {
     apiVersion::: 'storage.k8s.io/v1',
-    metadata::: { [k]: kept[k] for k in std.objectFields(kept) if !util.isEmpty(kept[k]) },
-    [if zoneParameters != [] && parameters != {} then 'parameters']: parameters,
-    allowedTopologies::: topology.narrow(class, key, zone),
+    metadata::: metadata,
+    [if droppedParameters != [] && parameters != {} then 'parameters']: parameters,
   };
-  assert refuse(class, topology.unreported(made));
-  made;
 
 // split returns the copies of class, each as {zone, class}. The zones in use
 // count where neither the class nor zones lists any.
 local split(class, zones, zoneKey, inUse=[]) =
   assert util.expectKind(class, 'StorageClass', 'class');
-  assert util.require(nameOf(class) != '', 'class', 'it has no metadata.name');
+  local name = nameOf(class), own = topology(class);
+  assert util.require(name != '', 'class', 'it has no metadata.name');
   assert util.require(zones == null || std.isArray(zones) && util.all(zones, std.isString), 'zones', util.show(zones) + ' is not an array of strings');
-  local require(ok, problem) = util.require(ok, title(class), problem);
+  local require(ok, problem) = ok || refuse(class, problem);
   local parameters = util.map(class, ['parameters']);
-  assert util.all(std.objectFields(parameters), function(p)
+  assert util.all(util.keys(parameters), function(p)
     require(parameters[p] == null || std.isString(parameters[p]), 'the parameter %s is %s, which is not a string; put it in quotes' % [p, util.show(parameters[p])]));
-  assert require(util.has([null, true, false], util.get(class, ['allowVolumeExpansion'])), 'allowVolumeExpansion is not a boolean');
-  assert require(topology.notZonal(class) == null, topology.notZonal(class) + ', so a class for each zone would not help');
+  assert require(util.has([null, true, false], util.field(class, 'allowVolumeExpansion')), 'allowVolumeExpansion is not a boolean');
+  assert require(own.notZonal() == null, own.notZonal() + ', so a class for each zone would not help');
   assert require(
     util.all(util.list(class, ['allowedTopologies']), function(term)
-      util.all(util.list(term, ['matchLabelExpressions']), function(e) !util.isEmpty(util.get(e, ['key'])) && util.list(e, ['values']) != [])),
+      util.all(util.list(term, ['matchLabelExpressions']), function(e) !util.isEmpty(util.field(e, 'key')) && util.list(e, ['values']) != [])),
     'an expression in allowedTopologies lacks its key or values, which the API server refuses'
   );
-  local key = topology.keyFor(class, zoneKey);
+  local key = own.keyFor(zoneKey);
   assert require(key != null, 'the topology key of the provisioner %s is not known; give zoneKey' % util.show(util.get(class, ['provisioner'])));
-  local own = topology.zones(class, key);
+  local byKey = own.by(key), listed = byKey.zones;
   local wanted = if zones == null then inUse else zones;
-  assert refuse(class, topology.badCopies(class, key, wanted));
-  local all = if own != [] then own else std.set(wanted);
+  assert refuse(class, byKey.badCopies(wanted));
+  local all = if listed != [] then listed else std.set(wanted);
   assert require(all != [], 'it lists no zones; give them in zones');
-  local names = [copyName(class, key, zone) for zone in all];
+  local names = [copyName(class, name, byKey, zone) for zone in all];
   assert util.each(all, function(i)
-    local first = std.find(names[i], names)[0];
-    require(first == i, 'zones %s and %s would both get a class named %s' % std.map(util.show, [all[first], all[i], names[i]])));
-  local copies = [{ zone: zone, class: copy(class, key, zone) } for zone in all];
+    local first = std.filter(function(j) names[j] == names[i], std.range(0, i))[0];
+    first == i || refuse(class, 'zones %s and %s would both get a class named %s' % std.map(util.show, [all[first], all[i], names[i]])));
+  local base = common(class, byKey.droppedParameters), narrowed = [byKey.narrow(zone) for zone in all];
   // Jsonnet is lazy: a copy that is refused must fail even if only its name is used.
-  assert util.all(copies, function(c) std.isObject(c.class));
-  copies;
+  assert util.all(narrowed, function(terms) refuse(class, own.unreported(terms)));
+  std.makeArray(std.length(all), function(i) { zone: all[i], class: base { metadata+: { name: names[i] }, allowedTopologies::: narrowed[i] } });
 
 local claimTemplate = ['spec', 'dataDirVolumeClaimTemplate'];
 local groupList = ['spec', 'isolationGroups'];
@@ -90,7 +84,8 @@ local groupList = ['spec', 'isolationGroups'];
 // groupsOf says of each isolation group whether class serves it, in which zones
 // it runs, and what keeps it from getting a class of its own.
 local groupsOf(cluster, class, zones, zoneKey) =
-  local listed = topology.zones(class, zoneKey) + if std.isArray(zones) then zones else [];
+  local ofClass = topology(class).by(zoneKey), ofAny = topology({}).by(null);
+  local listed = ofClass.zones + if std.isArray(zones) then zones else [];
   local template = util.get(cluster, claimTemplate);
   local annotated = util.get(template, ['metadata', 'annotations', 'volume.beta.kubernetes.io/storage-class']);
   local isDefault = util.any(defaultMarks, function(mark) util.get(class, ['metadata', 'annotations', mark]) == 'true');
@@ -99,9 +94,9 @@ local groupsOf(cluster, class, zones, zoneKey) =
     local own = util.text(group, ['storageClassName']),
     local named = if annotated != null then annotated else if own != '' then own else util.get(template, ['spec', 'storageClassName']),
     title: 'isolation group ' + util.show(util.get(group, ['name'])),
-    local byKey = topology.allowed(util.list(group, ['nodeAffinityTerms']), class, zoneKey),
+    local byKey = ofClass.allowed(util.list(group, ['nodeAffinityTerms'])),
     // The standard zone label stands in for another key only where it has the same values.
-    local standard = topology.allowed(util.list(group, ['nodeAffinityTerms']), {}, null),
+    local standard = ofAny.allowed(util.list(group, ['nodeAffinityTerms'])),
     zones: if byKey != null then byKey else if standard != null && util.all(standard, function(z) util.has(listed, z)) then standard,
     namesClass: named == nameOf(class),
     concerned: !static && (named == null || self.namesClass),

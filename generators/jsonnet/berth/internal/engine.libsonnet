@@ -2,16 +2,14 @@
 // older), which reads the legacy properties and has no fields for them.
 local util = import 'util.libsonnet';
 
-local text(cluster, path) =
-  local value = util.get(cluster, std.split(path, '.'));
+local text(value) =
   if value == null || std.isObject(value) || std.isArray(value) then ''
   else if std.isNumber(value) then '%g' % value  // std.toString would give 7.4000000000000004
   else std.toString(value);
 
-local componentImages = ['spec.server.dashboardImage', 'spec.server.devfileRegistryImage', 'spec.server.pluginRegistryImage', 'spec.auth.identityProviderImage'];
 local upstreamImages = ['che-dashboard', 'che-devfile-registry', 'che-plugin-registry', 'che-keycloak'];
 
-local words(lines) = std.split(std.strReplace(lines, '\n', ' '), ' ');
+local words(lines) = std.splitLimit(std.strReplace(lines, '\n', ' '), ' ', -1);
 // The fields below spec that went out of use with the old engine, and those that came after it.
 local retiredFields = words(|||
   auth.debug auth.externalIdentityProvider auth.gatewayHeaderRewriteSidecarImage auth.identityProviderAdminUserName
@@ -37,16 +35,15 @@ local laterFields = words(|||
 // fieldsOf returns the fields that are set in the blocks of spec, as "block.name".
 local fieldsOf(cluster) = [
   block + '.' + name
-  for block in std.objectFields(util.map(cluster, ['spec']))
-  if std.isObject(cluster.spec[block])
-  for name in std.objectFields(cluster.spec[block])
+  for block in util.keys(util.map(cluster, ['spec']))
+  if std.type(cluster.spec[block]) == 'object'
+  for name in util.keys(cluster.spec[block])
   if cluster.spec[block][name] != null
 ];
 
 // nameAndTag takes an image apart.
 local nameAndTag(image) =
-  local steps = std.split(std.split(image, '@')[0], '/');
-  std.split(steps[std.length(steps) - 1], ':') + [''];
+  if image == '' then ['', ''] else std.split(util.last(std.split(std.split(image, '@')[0], '/')), ':') + [''];
 
 // age is 'old' or 'new' for a tag that starts with a release of Che (6 and 7),
 // CodeReady Workspaces (2) or Dev Spaces (3), and else null.
@@ -61,25 +58,35 @@ local namesCodeReady(image) = util.any(std.split(std.strReplace(image, '-', '/')
 
 {
   isOld(cluster)::
-    local at(path) = text(cluster, path), isFalse(path) = std.asciiLower(at(path)) == 'false';
-    local components = [nameAndTag(at(path)) for path in componentImages];
-    local serverTags = [at('spec.server.cheImageTag'), nameAndTag(at('spec.server.cheImage'))[1]];
+    local spec = util.field(cluster, 'spec'), server = util.field(spec, 'server'), status = util.field(cluster, 'status');
+    local at(block, key) = if block == null then '' else text(util.field(block, key));
+    local isFalse(block, key) = util.lower(at(block, key)) == 'false';
+    local image = at(server, 'cheImage'), flavor = util.lower(at(server, 'cheFlavor'));
+    local isSet(s) = s != '';
+    local componentImages = std.filter(isSet, [
+      at(server, 'dashboardImage'),
+      at(server, 'devfileRegistryImage'),
+      at(server, 'pluginRegistryImage'),
+      at(util.field(spec, 'auth'), 'identityProviderImage'),
+    ]);
+    local components = [nameAndTag(c) for c in componentImages];
+    local serverTags = [at(server, 'cheImageTag'), nameAndTag(image)[1]];
     local componentTags = [c[1] for c in components if util.has(upstreamImages, c[0])];
-    local ages = std.map(age, [at('status.cheVersion')] + serverTags + [tag for tag in componentTags if std.startsWith(tag, '7.')]);
+    local versions = [at(status, 'cheVersion')] + serverTags + [tag for tag in componentTags if std.startsWith(tag, '7.')];
+    local ages = [age(tag) for tag in std.filter(isSet, versions)];
     local isCodeReady =
-      std.asciiLower(at('spec.server.cheFlavor')) == 'codeready' ||
-      util.any(['spec.server.cheImage', 'spec.server.airGapContainerRegistryOrganization'] + componentImages, function(path) namesCodeReady(at(path)));
+      flavor == 'codeready' || util.any(std.filter(isSet, [image, at(server, 'airGapContainerRegistryOrganization')]) + componentImages, namesCodeReady);
     // An upgrade may leave these behind.
     local suggestsOld =
-      isFalse('spec.devWorkspace.enable') ||
-      isFalse('spec.server.customCheProperties.CHE_DEVWORKSPACES_ENABLED') ||
-      at('status.keycloakProvisioned') == 'true' ||
+      isFalse(util.field(spec, 'devWorkspace'), 'enable') ||
+      isFalse(util.field(server, 'customCheProperties'), 'CHE_DEVWORKSPACES_ENABLED') ||
+      at(status, 'keycloakProvisioned') == 'true' ||
       util.has(serverTags + componentTags, 'nightly') ||
       util.has([c[0] for c in components], 'che-keycloak') ||
-      std.startsWith(at('metadata.name'), 'codeready') && at('spec.server.cheFlavor') == '';
+      std.startsWith(at(util.field(cluster, 'metadata'), 'name'), 'codeready') && flavor == '';
     local fields = fieldsOf(cluster), later = [f for f in fields if util.has(laterFields, f)];
     local showsNew = util.has(ages, 'new') || util.any(later, function(f) std.startsWith(f, 'devWorkspace.'));
     // Users seldom delete a retired field, so anything newer outweighs it.
-    local hasRetired = later == [] && std.asciiLower(at('spec.server.cheFlavor')) != 'devspaces' && util.any(fields, function(f) util.has(retiredFields, f));
+    local hasRetired = later == [] && flavor != 'devspaces' && util.any(fields, function(f) util.has(retiredFields, f));
     util.has(ages, 'old') || isCodeReady || (suggestsOld || hasRetired) && !showsNew,
 }

@@ -3,32 +3,35 @@
 local util = import 'util.libsonnet';
 
 local marks = ['{', '}', '[', ']', ':', ','];
+local isControl(byte) = byte < 32;
 local isHex(c) = c >= '0' && c <= '9' || c >= 'a' && c <= 'f' || c >= 'A' && c <= 'F';
 
 // tokenize cuts text into strings, marks and words. It leans on the few natives
 // of old engines, which take long over each character.
 local tokenize(text, name) =
   // With these two escapes spelt out, every quote starts or ends a string.
-  local pieces = std.split(std.strReplace(std.strReplace(text, '\\\\', '\\u005c'), '\\"', '\\u0022'), '"');
+  local pieces = std.splitLimit(std.strReplace(std.strReplace(text, '\\\\', '\\u005c'), '\\"', '\\u0022'), '"', -1);
+  local n = std.length(pieces), hasEscapes = util.contains(text, '\\');
   local broken(piece, problem) = util.fail(name, 'broken JSON at `"%s`: %s' % [piece, problem]);
   local isEscape(rest) =
     rest != '' && (std.member('/bfnrt', rest[0]) || rest[0] == 'u' && std.length(rest) > 4 && util.all(std.stringChars(rest[1:5]), isHex));
   local string(i, piece) =
-    if i + 1 >= std.length(pieces) then broken(piece, 'the string is not closed')
-    else if util.any(std.stringChars(piece), function(c) c < ' ') then broken(piece, 'the string holds a line break or control character')
-    else if util.contains(piece, '\\') && !util.all(std.split(piece, '\\')[1:], isEscape) then broken(piece, 'not a valid escape')
+    if i + 1 >= n then broken(piece, 'the string is not closed')
+    else if std.length(std.filter(isControl, std.encodeUTF8(piece))) > 0 then broken(piece, 'the string holds a line break or control character')
+    else if hasEscapes && !util.all(std.split(piece, '\\')[1:], isEscape) then broken(piece, 'not a valid escape')
     else ['"' + piece + '"'];
-  local words(piece) =
-    local blanked = std.strReplace(std.strReplace(std.strReplace(piece, '\n', ' '), '\r', ' '), '\t', ' ');
-    local spaced = std.foldl(function(s, mark) std.strReplace(s, mark, ' ' + mark + ' '), marks, blanked);
-    if std.length(piece) < 2 && piece > ' ' then [piece] else std.filter(function(word) word > '', std.split(spaced, ' '));
-  std.join([], std.makeArray(std.length(pieces), function(i) if (i & 1) > 0 then string(i, pieces[i]) else words(pieces[i])));
+  // What lies between the strings gets a space around each mark, all in one go.
+  local between = std.join('"', std.makeArray((n + 1) >> 1, function(i) pieces[2 * i]));
+  local blanked = std.strReplace(std.strReplace(std.strReplace(between, '\n', ' '), '\r', ' '), '\t', ' ');
+  local spaced = std.splitLimit(std.foldl(function(s, mark) std.strReplace(s, mark, ' ' + mark + ' '), marks, blanked), '"', -1);
+  local words(i) = std.filter(function(word) word > '', std.splitLimit(spaced[i >> 1], ' ', -1));
+  std.join([], std.makeArray(n, function(i) if (i & 1) > 0 then string(i, pieces[i]) else words(i)));
 
 // parse returns the members of an object or, if listed, of each object in an array.
 local parse(text, name, listed) =
   local tokens = tokenize(text, name), n = std.length(tokens);
   local at(i) = if i < n then tokens[i] else '';
-  local is(i, token) = std.primitiveEquals(at(i), token);
+  local is(i, token) = i < n && tokens[i] == token;
   local unexpected(i, wanted) = util.fail(name, 'broken JSON at `%s`: expected %s, found %s' % [
     std.join('', tokens[std.max(i - 6, 0):std.min(i + 1, n)]),
     wanted,
@@ -45,9 +48,9 @@ local parse(text, name, listed) =
     if !is(start, open) then unexpected(start, open) else if is(start + 1, close) then [[], start + 2] else more(start + 1, []);
   local member(i) =
     local key = std.parseJson(at(i));
-    if i >= n || !std.primitiveEquals(at(i)[0], '"') then unexpected(i, 'a name in double quotes')
+    if i >= n || tokens[i][0] != '"' then unexpected(i, 'a name in double quotes')
     else if !is(i + 1, ':') then unexpected(i + 1, ':')
-    else if i + 2 >= n || util.any(marks, function(mark) is(i + 2, mark)) then unexpected(i + 2, 'a string or number for ' + at(i))
+    else if i + 2 >= n || util.has(marks, tokens[i + 2]) then unexpected(i + 2, 'a string or number for ' + at(i))
     else [{ name: key, raw: at(i + 2) }, i + 3];
 
   local object = sequence('{', member, '}');

@@ -5,10 +5,13 @@ local isDigit(c) = c >= '0' && c <= '9';
 local isLower(c) = c >= 'a' && c <= 'z' || isDigit(c);
 local isAlphanumeric(c) = isLower(c) || c >= 'A' && c <= 'Z';
 
-local isWord(s, limit, outer, inner) =
-  local n = std.length(s);
-  n > 0 && n <= limit && outer(s[0]) && outer(s[n - 1]) &&
-  util.all(std.stringChars(s), function(c) outer(c) || util.contains(inner, c));
+// word returns a test for text that starts and ends with outer characters, and may have inner ones between.
+local word(limit, outer, inner) =
+  local isForeign = std.makeArray(256, function(byte) !outer(std.char(byte)) && !util.contains(inner, std.char(byte)));
+  function(s)
+    local n = std.length(s);
+    n > 0 && n <= limit && outer(s[0]) && outer(s[n - 1]) && std.length(std.filter(function(byte) isForeign[byte], std.encodeUTF8(s))) < 1;
+local isDNSLabel = word(63, isLower, '-'), isDomainPart = word(253, isLower, '-'), isName = word(63, isAlphanumeric, '-_.');
 
 local replacePlaceholders(s, text) =
   local parts = std.split(s, '$');
@@ -22,13 +25,12 @@ local replacePlaceholders(s, text) =
 local syntax = "up to 63 letters, digits, '-', '_' and '.' that start and end with a letter or digit";
 
 {
-  isLower:: isLower,
-  isDNSLabel(s):: isWord(s, 63, isLower, '-'),
-  isSubdomain(s):: std.length(s) <= 253 && util.all(std.split(s, '.'), function(part) isWord(part, 253, isLower, '-')),
-  isValue(s):: s == '' || isWord(s, 63, isAlphanumeric, '-_.'),
+  isDNSLabel:: isDNSLabel,
+  isSubdomain(s):: std.length(s) <= 253 && util.all(std.splitLimit(s, '.', -1), isDomainPart),
+  isValue(s):: s == '' || isName(s),
   isKey(s)::
-    local parts = std.split(s, '/'), name = parts[std.length(parts) - 1];
-    name != '' && $.isValue(name) && (std.length(parts) == 1 || std.length(parts) == 2 && $.isSubdomain(parts[0])),
+    local parts = std.splitLimit(s, '/', -1);
+    if std.length(parts) < 2 then isName(s) else std.length(parts) < 3 && isName(parts[1]) && $.isSubdomain(parts[0]),
 
   // integer returns the whole number that s spells, or null.
   integer(s)::
@@ -44,7 +46,9 @@ local syntax = "up to 63 letters, digits, '-', '_' and '.' that start and end wi
 
   // check is true for a valid label, and otherwise fails.
   check(key, value, name)::
-    util.require(std.isString(value), name, 'the value of %s is %s, which is not a string; put it in quotes' % [util.show(key), util.show(value)]) &&
-    util.require($.isKey(key) || $.hasPlaceholder(key), name, '%s is not a valid label key (%s, after an optional prefix such as "example.com/" in lower case)' % [util.show(key), syntax]) &&
-    util.require($.isValue(value) || $.hasPlaceholder(value), name, '%s is not a valid label value (%s)' % [util.show(value), syntax]),
+    if std.type(value) != 'string'
+    then util.fail(name, 'the value of %s is %s, which is not a string; put it in quotes' % [util.show(key), util.show(value)])
+    else if !$.isKey(key) && !$.hasPlaceholder(key)
+    then util.fail(name, '%s is not a valid label key (%s, after an optional prefix such as "example.com/" in lower case)' % [util.show(key), syntax])
+    else $.isValue(value) || $.hasPlaceholder(value) || util.fail(name, '%s is not a valid label value (%s)' % [util.show(value), syntax]),
 }

@@ -2,16 +2,23 @@
 local labels = import 'labels.libsonnet';
 local util = import 'util.libsonnet';
 
-local letters(name) = std.asciiUpper(std.strReplace(std.strReplace(std.strReplace(util.trim(name), '_', ''), '.', ''), '-', ''));
+local letters(name) = std.strReplace(std.strReplace(std.strReplace(util.trim(name), '_', ''), '.', ''), '-', '');
+local equalIgnoringCase(a, b) = a == b || std.length(a) == std.length(b) && std.asciiUpper(a) == std.asciiUpper(b);
 
 // prune removes path, and then each object or list below spec that this empties.
 // Without its first container, the next in the list would become the server's.
 local prune(cluster, path) =
-  local rest = util.remove(cluster, path), parent = path[:std.length(path) - 1];
-  local hasSiblings = std.isNumber(parent[std.length(parent) - 1]) && std.length(util.get(rest, parent[:std.length(parent) - 1])) > 1;
-  local left = util.get(rest, parent);
-  local isBareContainer = path[std.length(path) - 1] == 'env' && std.objectFields(left) == ['name'];
-  if std.length(parent) > 1 && !hasSiblings && (util.isEmpty(left) || isBareContainer) then prune(rest, parent) else rest;
+  // cut returns the depth of the outermost step that goes.
+  local cut(parent, depth) =
+    local step = path[depth], value = parent[step];
+    if depth + 1 >= std.length(path) then depth
+    else
+      local below = cut(value, depth + 1);
+      local isLeftBare = if std.type(step) == 'number' then std.length(parent) < 2 && util.has([['env'], ['env', 'name']], util.keys(value)) else std.length(value) < 2;
+      if below <= depth + 1 && isLeftBare then depth else below;
+  local depth = cut(cluster.spec, 1), step = path[depth];
+  util.update(cluster, std.makeArray(depth, function(i) path[i]), function(parent)
+    if std.type(step) == 'number' then parent[:step] + parent[step + 1:] else util.without(parent, [step]));
 
 // A loose placeholder stands outside the strings of JSON, or for a whole key=value.
 local hasLoosePlaceholder(text) =
@@ -37,22 +44,26 @@ local uses(value, variable) =
 {
   // all returns each {variable, at, value, indirect, deletion}, the weakest first.
   all(cluster, layout)::
-    local map = util.map(cluster, layout.properties);
+    local map = util.map(cluster, layout.properties), list = util.list(cluster, layout.env);
     [
       // In a merge patch, null deletes the property.
       { variable: name, at: layout.properties + [name], value: map[name], indirect: false, deletion: map[name] == null }
-      for name in std.objectFields(map)
-    ] + std.mapWithIndex(function(i, env) {
-      variable: util.text(env, ['name']),
+      for name in util.keys(map)
+    ] + std.makeArray(std.length(list), function(i) {
+      variable: util.text(list[i], ['name']),
       at: layout.env + [i],
-      value: util.get(env, ['value']),
-      indirect: !util.isEmpty(util.get(env, ['valueFrom'])),
+      value: util.field(list[i], 'value'),
+      indirect: !util.isEmpty(util.field(list[i], 'valueFrom')),
       deletion: false,
-    }, util.list(cluster, layout.env)),
+    }),
 
   // After its prefix, Che takes a variable in any case.
-  sets(setting, variable):: std.asciiUpper(setting.variable) == variable && std.startsWith(setting.variable, 'CHE_'),
-  misspells(setting, variable):: letters(setting.variable) == letters(variable) && !$.sets(setting, variable) && !setting.deletion,
+  sets(setting, variable):: equalIgnoringCase(setting.variable, variable) && std.substr(setting.variable, 0, 4) == 'CHE_',
+  // misspelt returns the settings that come near to variable, but do not set it.
+  misspelt(settings, variable)::
+    local wanted = letters(variable), fewest = std.length(wanted);
+    local isNear(s) = std.length(s.variable) >= fewest && !$.sets(s, variable) && equalIgnoringCase(letters(s.variable), wanted);
+    std.filter(function(s) !s.deletion && isNear(s), settings),
 
   // inForce returns the setting that Che sees, or null if all are deletions. Only
   // a variable of the very same name hides another.
@@ -68,8 +79,9 @@ local uses(value, variable) =
 
   // isReferredTo reports whether the rest of spec uses the variable of one of the settings.
   isReferredTo(cluster, settings)::
-    local rest = $.remove(cluster, [s.at for s in settings]);
-    util.any(settings, function(s) !s.deletion && uses(util.get(rest, ['spec']), s.variable)),
+    local text = std.toString(cluster.spec), rest = $.remove(cluster, [s.at for s in settings]);
+    local occursTwice(name) = std.length(text) - std.length(std.strReplace(text, name, '')) > std.length(name);
+    util.any(settings, function(s) !s.deletion && occursTwice(s.variable) && uses(rest.spec, s.variable)),
 
   // isUnfilled reports whether another tool has yet to fill in more of text than
   // a label: all of it, a whole item or a number.

@@ -5,10 +5,11 @@ local util = import 'util.libsonnet';
 
 local texts = ['key', 'operator', 'value', 'effect'];
 local fields = texts + ['tolerationSeconds'];
+local blank = { [f]: '' for f in texts };
 
-local checkField(field, name) = util.require(
-  util.has(fields, field), name, 'unknown field %s (the fields are key, operator, value, effect and tolerationSeconds)' % util.show(field)
-);
+local checkField(field, name) =
+  util.has(fields, field) ||
+  util.fail(name, 'unknown field %s (the fields are key, operator, value, effect and tolerationSeconds)' % util.show(field));
 
 // Che's documentation puts the seconds in quotes.
 local seconds(value, name) =
@@ -22,7 +23,7 @@ local seconds(value, name) =
 local fromMembers(members, name) =
   local add(seen, m) =
     assert checkField(m.name, name);
-    if std.objectHas(seen, m.name) && seen[m.name].raw != m.raw
+    if m.name in seen && seen[m.name].raw != m.raw
     then util.fail(name, '%s is given twice, as %s and %s' % [util.show(m.name), seen[m.name].raw, m.raw])
     else seen { [m.name]: m };
   local given = std.foldl(add, members, {});
@@ -30,22 +31,22 @@ local fromMembers(members, name) =
     local digits = std.lstripChars(raw, '-');
     if raw[0] == '+' || digits != '0' && std.startsWith(digits, '0') then util.fail(name, 'broken JSON: %s is not a number' % raw)
     else std.stripChars(raw, '"');
-  util.fixed(std.objectFields(given), function(f) if f == 'tolerationSeconds' then number(given[f].raw) else json.text(given[f], name));
+  util.fixed(util.keys(given), function(f) if f == 'tolerationSeconds' then number(given[f].raw) else json.text(given[f], name));
 
 // normal leaves out what is empty, as Kubernetes does.
 local normal(t, name) =
   assert util.require(std.isObject(t), name, util.show(t) + ' is not an object');
-  assert util.all(std.objectFields(t), function(f) checkField(f, name));
+  assert util.all(util.keys(t), function(f) checkField(f, name));
   local value(f) =
     if f == 'tolerationSeconds' then seconds(t[f], name)
-    else if t[f] == null || std.isString(t[f]) then t[f]
+    else if t[f] == null || std.type(t[f]) == 'string' then t[f]
     else util.fail(name, 'the value of "%s" is %s, which is not a string; put it in quotes' % [f, util.show(t[f])]);
-  local all = util.fixed(std.objectFields(t), value);
-  { [f]: all[f] for f in std.objectFields(all) if !util.isEmpty(all[f]) };
+  local all = util.fixed(util.keys(t), value);
+  { [f]: all[f] for f in util.keys(all) if all[f] != null && all[f] != '' };
 
 // check fails for what the API server would refuse in a pod.
 local check(toleration, name) =
-  local t = { [f]: '' for f in texts } + toleration;
+  local t = blank + toleration;
   local equal = t.operator == '' || t.operator == 'Equal', exists = t.operator == 'Exists';
   local open(f) = labels.hasPlaceholder(t[f]);
   local require(ok, problem) = util.require(ok, name, problem);
@@ -64,13 +65,13 @@ local check(toleration, name) =
     local parse(s) =
       if s == '' || s == 'NULL' || s == 'null' then []
       else if s[0] == '{' then util.fail(name, 'the JSON is not an array; even one toleration goes inside [ ]')
-      else std.mapWithIndex(function(i, members) fromMembers(members, item(i)), json.memberLists(s, name));
+      else local lists = json.memberLists(s, name); std.makeArray(std.length(lists), function(i) fromMembers(lists[i], item(i)));
     local given =
       if value == null then []
       else if std.isString(value) then parse(util.trim(value))
       else if std.isArray(value) then value
       else [value];
-    local all = std.mapWithIndex(function(i, t) normal(t, item(i)), given);
+    local all = std.makeArray(std.length(given), function(i) normal(given[i], item(i)));
     assert util.each(all, function(i) check(all[i], item(i)));
     all,
 

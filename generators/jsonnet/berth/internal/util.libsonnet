@@ -1,5 +1,15 @@
 // Small tools that old engines lack, and edits by path.
+//
+// Engines write most of std in Jsonnet itself, where a slice, a "%" or a change of
+// case costs as much as a hundred native calls. So whatever every call of the
+// library runs keeps to natives: type, length, filter, substr, strReplace and the like.
 local blanks = std.join('', std.map(std.char, [9, 10, 11, 12, 13, 32, 133, 160]));
+
+// A hidden field is not part of the manifest, so it does not count.
+local child(value, step) =
+  if value == null then null
+  else if std.type(step) == 'string' then (if std.type(value) == 'object' && std.objectHasEx(value, step, false) then value[step])
+  else if std.type(value) == 'array' && step < std.length(value) then value[step];
 
 {
   fail(name, problem):: error 'berth: %s: %s' % [name, problem],
@@ -13,32 +23,35 @@ local blanks = std.join('', std.map(std.char, [9, 10, 11, 12, 13, 32, 133, 160])
   indexes(items):: std.range(0, std.length(items) - 1),
 
   any(items, test):: std.length(std.filter(test, items)) > 0,
-  all(items, test):: !$.any(items, function(x) !test(x)),
+  all(items, test):: std.length(std.filter(test, items)) >= std.length(items),
   first(items):: if std.length(items) > 0 then items[0],
-  // has is for strings and null. "==" is slow where it is written in Jsonnet.
-  has(items, x):: std.length(std.filter(function(y) std.primitiveEquals(x, y), items)) > 0,
-  contains(s, part):: std.length(std.strReplace(s, part, '')) < std.length(s),
+  last(items):: items[std.length(items) - 1],
+  has:: std.member,
+  contains(s, part):: std.strReplace(s, part, '') != s,
+  keys(object):: std.objectFieldsEx(object, false),
   unique(items, same)::
-    std.foldl(function(kept, x) if $.any(kept, function(y) same(x, y)) then kept else kept + [x], items, []),
+    if std.length(items) < 2 then items
+    else std.foldl(function(kept, x) if $.any(kept, function(y) same(x, y)) then kept else kept + [x], items, []),
 
-  trim(s):: if s > '' && ($.contains(blanks, s[0]) || $.contains(blanks, s[std.length(s) - 1])) then std.stripChars(s, blanks) else s,
+  trim(s)::
+    local isBlank(c) = (c <= ' ' || c > '~') && $.contains(blanks, c);
+    if s > '' && (isBlank(s[0]) || isBlank(s[std.length(s) - 1])) then std.stripChars(s, blanks) else s,
+  lower(s):: if $.any(std.encodeUTF8(s), function(byte) byte >= 65 && byte <= 90) then std.asciiLower(s) else s,
   show(value)::
     if std.isString(value) then std.escapeStringJson(value)
     else if std.isFunction(value) then 'a function'
     else std.toString(value),
-  isEmpty(value):: std.primitiveEquals(value, null) || !std.isNumber(value) && !std.isBoolean(value) && std.length(value) < 1,
+  isEmpty(value)::
+    local type = std.type(value);
+    type == 'null' || type != 'number' && type != 'boolean' && std.length(value) < 1,
 
   // get follows a path of keys and indexes, and gives null where it ends early.
-  // A hidden field is not part of the manifest, so it does not count.
-  get(value, path, depth=0)::
-    if depth >= std.length(path) then value
-    else
-      local step = path[depth];
-      local present = if std.isNumber(step) then std.isArray(value) && step < std.length(value) else std.isObject(value) && std.objectHas(value, step);
-      if present then $.get(value[step], path, depth + 1),
+  get(value, path):: std.foldl(child, path, value),
+  // field is get for one step.
+  field:: child,
 
   local typed(type, empty) = function(value, path)
-    local found = $.get(value, path);
+    local found = std.foldl(child, path, value);
     if found == null then empty
     else if std.type(found) == type then found
     else $.fail($.dotted(path), 'must be of type %s, not %s' % [type, std.type(found)]),
@@ -56,10 +69,10 @@ local blanks = std.join('', std.map(std.char, [9, 10, 11, 12, 13, 32, 133, 160])
     { [key]::: descend(if key in super then super[key], path, change, depth + 1) },
 
   local descend(value, path, change, depth) =
-    if depth == std.length(path) then change(value)
-    else if std.isNumber(path[depth]) then
+    if depth >= std.length(path) then change(value)
+    else if std.type(path[depth]) == 'number' then
       std.mapWithIndex(function(i, item) if i == path[depth] then descend(item, path, change, depth + 1) else item, value)
-    else if std.isObject(value) then value + $.mixin(path, change, depth)
+    else if std.type(value) == 'object' then value + $.mixin(path, change, depth)
     else if $.isEmpty(value) then $.mixin(path, change, depth)
     else $.fail($.dotted(path[:depth]), 'must be of type object, not ' + std.type(value)),
 
@@ -68,28 +81,18 @@ local blanks = std.join('', std.map(std.char, [9, 10, 11, 12, 13, 32, 133, 160])
 
   // fixed returns {[key]: value(key)}. Old engines evaluate a field anew at each
   // use, but an item only once.
-  fixed(keys, value)::
-    local values = std.map(value, keys);
-    { [keys[i]]: values[i] for i in $.indexes(keys) },
+  fixed(keys, value):: { [key]: item for key in keys for item in [value(key)] },
 
   // without builds the object anew. Hiding the keys instead would also hide
   // whatever a later mixin puts there.
   without(object, keys)::
-    local all = std.filter(function(k) !$.has(keys, k), std.objectFieldsAll(object));
-    std.foldl(
-      function(kept, k) kept { [k]:: object[k] },
-      std.filter(function(k) !std.objectHas(object, k), all),
-      $.fixed(std.filter(function(k) std.objectHas(object, k), all), function(k) object[k])
-    ),
-
-  // remove deletes the key or item at path.
-  remove(object, path)::
-    local last = path[std.length(path) - 1];
-    $.update(object, path[:std.length(path) - 1], function(parent)
-      if std.isNumber(last) then parent[:last] + parent[last + 1:] else $.without(parent, [last])),
+    local kept = std.filter(function(k) !std.member(keys, k), std.objectFieldsEx(object, true));
+    local visible = std.filter(function(k) std.objectHasEx(object, k, false), kept);
+    local hidden = if std.length(visible) < std.length(kept) then std.setDiff(kept, visible) else [];
+    std.foldl(function(rest, k) rest { [k]:: object[k] }, hidden, $.fixed(visible, function(k) object[k])),
 
   // expectKind is true if object is of that kind, and otherwise fails.
   expectKind(object, kind, name)::
-    local found = if std.isObject(object) then $.get(object, ['kind']) else std.type(object);
+    local found = if std.type(object) == 'object' then child(object, 'kind') else std.type(object);
     $.require(found == kind, name, 'must be a %s, not %s' % [kind, if found == null then 'an object with no kind' else found]),
 }
