@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
@@ -29,6 +30,7 @@ type Candidates struct {
 	owners                           []*Pool // of the Nodes
 	csiNodes                         []*manifest.Object
 	labels                           map[string]*label // of the Nodes
+	poolKeys                         map[string]bool   // the labels that a pool names
 	allocatable                      func() []corev1.ResourceList
 	signOnNodes                      func() string
 	undeclared, onDemand, autoscaled func() Set
@@ -38,6 +40,8 @@ type Candidates struct {
 	holding                          rule.Memo[demand, Set]
 	drivers                          rule.Memo[string, Driver]
 	full                             rule.Memo[*Pool, string]
+	largest                          rule.Memo[poolResource, *resource.Quantity]
+	sizes                            rule.Memo[corev1.ResourceName, []int64]
 }
 
 // A label groups the nodes by their value for one key.
@@ -65,7 +69,7 @@ func newCandidates(nodes, csiNodes []*manifest.Object, pools []*Pool) *Candidate
 }
 
 func emptyCandidates(nodes, csiNodes []*manifest.Object, pools []*Pool) *Candidates {
-	c := &Candidates{Nodes: nodes, Pools: pools, csiNodes: csiNodes, labels: map[string]*label{}}
+	c := &Candidates{Nodes: nodes, Pools: pools, csiNodes: csiNodes, labels: map[string]*label{}, poolKeys: map[string]bool{}}
 	c.All, c.Existing, c.Cordoned, c.Retired, c.Outdated = c.None(), c.None(), c.None(), c.None(), c.None()
 	c.allocatable, c.signOnNodes = sync.OnceValue(c.readAllocatable), sync.OnceValue(c.findSignOnNodes)
 	c.undeclared, c.onDemand, c.autoscaled = sync.OnceValue(c.findUndeclared), sync.OnceValue(c.findOnDemand), sync.OnceValue(c.findAutoscaled)
@@ -83,6 +87,11 @@ func (c *Candidates) index(nodes []traits) {
 		}
 		if cordoned, _ := node.Root.Get("spec", "unschedulable").Bool(); cordoned && !hasTaint(node, drainTaints) {
 			c.Cordoned.add(i)
+		}
+	}
+	for _, p := range c.Pools {
+		for _, r := range p.Labels {
+			c.poolKeys[r.Key] = true
 		}
 	}
 	c.readTaints(nodes)
@@ -161,17 +170,12 @@ func (c *Candidates) HasCSINodes() bool { return len(c.csiNodes) > 0 }
 
 // HasLabel reports whether a Node has the label, or a pool names it.
 func (c *Candidates) HasLabel(key string) bool {
-	return c.labels[key] != nil || slices.ContainsFunc(c.Pools, func(p *Pool) bool { return p.Requirements(key) != nil })
+	return c.labels[key] != nil || c.poolKeys[CanonicalKey(key)]
 }
 
 // LabelKeys returns the keys of all labels, sorted.
 func (c *Candidates) LabelKeys() []string {
-	keys := slices.Collect(maps.Keys(c.labels))
-	for _, p := range c.Pools {
-		for _, r := range p.Labels {
-			keys = append(keys, r.Key)
-		}
-	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.labels)), maps.Keys(c.poolKeys))
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }

@@ -98,11 +98,11 @@ func (p *Pool) smallest(name corev1.ResourceName) int64 {
 
 const maxCores = 256
 
-// Ignores returns the requirement for which Karpenter makes no node of a pool for a pod, or "".
-func (p *Pool) Ignores(terms []corev1.NodeSelectorTerm) string {
-	if p.growth == nil {
-		return ""
-	}
+// IsOfKarpenter reports whether Karpenter makes the pool's nodes.
+func (p *Pool) IsOfKarpenter() bool { return p.growth != nil }
+
+// KarpenterIgnores returns the requirement for which Karpenter makes no node for a pod, or "".
+func KarpenterIgnores(terms []corev1.NodeSelectorTerm) string {
 	for _, t := range terms {
 		if len(t.MatchFields) > 0 {
 			return "matchFields"
@@ -117,21 +117,38 @@ func (p *Pool) Ignores(terms []corev1.NodeSelectorTerm) string {
 // LargestMachine returns the most that a new node of a pool has of a resource,
 // if the pool lists its machine types and the input has a Node of each.
 func (c *Candidates) LargestMachine(p *Pool, name corev1.ResourceName) (largest resource.Quantity, known bool) {
-	types, listed := p.Values(corev1.LabelInstanceTypeStable)
+	found := c.largest.Get(poolResource{p, name}, func() *resource.Quantity { return c.findLargest(p, name) })
+	if found == nil {
+		return largest, false
+	}
+	return *found, true
+}
+
+type poolResource struct {
+	pool *Pool
+	name corev1.ResourceName
+}
+
+func (c *Candidates) findLargest(p *Pool, name corev1.ResourceName) *resource.Quantity {
+	types, _ := p.Values(corev1.LabelInstanceTypeStable)
+	if len(types) == 0 {
+		return nil
+	}
+	var largest resource.Quantity
 	for _, machine := range types {
 		nodes := c.MatchLabel(workload.In(corev1.LabelInstanceTypeStable, machine)).And(c.Existing)
 		if nodes.Empty() {
-			return largest, false
+			return nil
 		}
 		for i := range nodes.Members() {
 			amount, known := c.Allocatable(i, name)
 			if !known {
-				return largest, false
+				return nil
 			}
 			if Scaled(name, amount) > Scaled(name, largest) {
 				largest = amount
 			}
 		}
 	}
-	return largest, listed && len(types) > 0
+	return &largest
 }

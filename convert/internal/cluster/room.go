@@ -66,14 +66,18 @@ func (c *Candidates) Amounts(name corev1.ResourceName) []int64 {
 	})
 }
 
+// A demand is for more of a resource than the smallest sizes have.
 type demand struct {
-	name   corev1.ResourceName
-	amount int64
+	name     corev1.ResourceName
+	tooSmall int
 }
 
 // Holding returns the candidates that may have a Scaled amount of a resource.
 func (c *Candidates) Holding(name corev1.ResourceName, amount int64) Set {
-	return c.holding.Get(demand{name, amount}, func() Set {
+	// Pods ask for many amounts, but nodes come in few sizes.
+	sizes := c.sizes.Get(name, func() []int64 { return slices.Compact(slices.Sorted(slices.Values(c.Amounts(name)))) })
+	tooSmall, _ := slices.BinarySearch(sizes, amount)
+	return c.holding.Get(demand{name, tooSmall}, func() Set {
 		amounts := c.Amounts(name)
 		return c.All.Where(func(i int) bool { return amounts[i] < 0 || amounts[i] >= amount })
 	})
