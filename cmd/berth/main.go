@@ -47,13 +47,7 @@ func commands() []*cli.Command {
 	}
 }
 
-// Rendering makes much garbage and keeps little, so collecting less often pays.
-const gcPercent = 200
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/berth/berth/cmd/berth/internal/collector"
 	"github.com/berth/berth/cmd/berth/internal/report"
 	"github.com/berth/berth/convert"
 )
@@ -39,6 +40,9 @@ func migrate(c *cli.Context) error {
 		return err
 	}
 	defer j.Close()
+	if j.Single { // a filter in a pipeline, which renders little or nothing
+		collector.KeepSmall()
+	}
 	res, err := j.run()
 	if err != nil {
 		return err
