@@ -16,11 +16,10 @@ build:
 test:
 	.ci/test ./...
 
-# Rewrites golden/ and the generated part of the docs. Read the diff before you commit it.
+# Rewrites golden/ and the generated parts of the docs. Read the diff before you commit it.
 golden:
-	go test ./cmd/berth -run 'TestGolden|TestSurface' -update
-	UPDATE=1 go test ./generators -run JsonnetTable
-	UPDATE=1 go test ./convert/internal/rules/che/legacy -run PropertiesPage
+	go test ./cmd/berth -run 'TestGolden|TestSurface|TestManual|TestReference' -update
+	UPDATE=1 go test ./generators ./convert/internal/cluster ./convert/internal/workload ./convert/internal/rules/che/legacy -run 'JsonnetTable|TestReference'
 
 lint:
 	golangci-lint run ./...

@@ -2,7 +2,11 @@ package generators
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-jsonnet/formatter"
@@ -45,6 +49,48 @@ func TestJsonnetTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	mustBeCurrent(t, path, want)
+}
+
+func TestReference(t *testing.T) {
+	const path, markerEnd = "../docs/reference/storage-drivers.md", "from the code. -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scopes := map[Scope]string{
+		ScopeUnknown: "not known", ScopeNode: "a node", ScopeZone: "a zone", ScopeAllowedZones: "several zones", ScopeRegion: "a region", ScopeCluster: "no zone",
+	}
+	matches := map[match]string{equals: "is", endsWith: "ends in", contains: "contains"}
+	code := func(words []string) string {
+		if len(words) == 0 {
+			return ""
+		}
+		return "`" + strings.Join(words, "`<br>`") + "`"
+	}
+	var b strings.Builder
+	b.WriteString("\n| Provisioner | A volume is tied to | Zone keys | Zone parameters | Keys that it reports | CSI driver |\n|---|---|---|---|---|---|\n")
+	for _, name := range slices.Sorted(maps.Keys(provisioners)) {
+		p := provisioners[name]
+		scope := scopes[VolumeScope(&storagev1.StorageClass{Provisioner: name})]
+		for _, s := range p.scopes {
+			scope += fmt.Sprintf("<br>%s if `%s` %s `%s`", scopes[s.scope], s.name, matches[s.match], s.text)
+		}
+		reports := code(p.TopologyKeys)
+		if p.anyKey {
+			reports = "any key works"
+		} else if p.someKeys != nil {
+			reports = "at least " + code(p.someKeys)
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s | %s | %s | %s |\n", name, scope, code(p.ZoneKeys), code(p.zoneParameters), reports, code(strings.Fields(p.CSIDriver)))
+	}
+	prose, _, _ := strings.Cut(string(page), markerEnd)
+	mustBeCurrent(t, path, prose+markerEnd+b.String())
+}
+
+// mustBeCurrent compares a generated file with want. With UPDATE set, it writes it first.
+func mustBeCurrent(t *testing.T, path, want string) {
+	t.Helper()
 	if os.Getenv("UPDATE") != "" {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/urfave/cli/v2"
 	"sigs.k8s.io/yaml"
 
 	"github.com/berth/berth/convert"
@@ -24,64 +24,86 @@ func page(t *testing.T, name string) string {
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
 
-// runBlocks runs a page's commands in order. In a console block, what follows
-// a command is what it must print. In an sh block, berth must succeed.
-func runBlocks(t *testing.T, text string) {
+// mustBeCurrent compares a generated file of the repository with want. With -update, it writes it first.
+func mustBeCurrent(t *testing.T, name, want string) {
 	t.Helper()
-	ran := 0
-	for _, block := range fencedBlock.FindAllStringSubmatch(text, -1) {
-		var script, want strings.Builder
+	if *update {
+		must(t, os.WriteFile(filepath.Join(repoRoot, name), []byte(want), 0o644))
+	}
+	if got := page(t, name); got != want {
+		t.Errorf("%s is out of date; if the change is meant, run \"make golden\":\n%s", name, difference(got, want))
+	}
+}
+
+// pages lists the README and the Markdown files in docs.
+func pages(t *testing.T) []string {
+	t.Helper()
+	names := []string{"README.md"}
+	for name := range readTree(t, filepath.Join(repoRoot, "docs")) {
+		if strings.HasSuffix(name, ".md") {
+			names = append(names, "docs/"+name)
+		}
+	}
+	return names
+}
+
+// runBlocks runs a page's commands in order, and returns the page with what they print in its console
+// blocks. In an sh block, berth must succeed. The working directory carries over from block to block.
+func runBlocks(t *testing.T, text string) string {
+	t.Helper()
+	dirFile := filepath.Join(t.TempDir(), "dir")
+	return fencedBlock.ReplaceAllStringFunc(text, func(whole string) string {
+		block := fencedBlock.FindStringSubmatch(whole)
+		var script strings.Builder
 		for line := range strings.Lines(block[2]) {
-			typed, prompted := strings.CutPrefix(line, "$ ")
-			typed = strings.TrimPrefix(typed, "go run ./cmd/")
-			if prompted || block[1] == "sh" && strings.HasPrefix(typed, "berth ") {
+			if typed, prompted := strings.CutPrefix(line, "$ "); prompted {
 				if program := words(typed)[0]; program != "cd" {
 					command(t, program) // skips if it is missing
 				}
-				script.WriteString(typed)
-				ran++
-			} else {
-				want.WriteString(line)
+				// Showing the line must leave $? for the command to read.
+				fmt.Fprintf(&script, "code=$?; cat <<'END'\n%sEND\n(exit $code); %s", line, typed)
+			} else if block[1] == "sh" && strings.HasPrefix(line, "berth ") {
+				shell(t, line).expect(t, exitDone)
 			}
 		}
-		if block[1] == "console" {
-			equal(t, shell(t, "exec 2>&1\n"+script.String()).stdout, want.String())
-		} else if script.Len() > 0 {
-			shell(t, "set -e\n"+script.String()).expect(t, exitDone)
+		if block[1] != "console" {
+			return whole
 		}
-	}
-	if ran == 0 {
-		t.Error("the page has no commands")
-	}
+		shown := shell(t, fmt.Sprintf("exec 2>&1\n%spwd > %q", &script, dirFile)).stdout
+		dir, err := os.ReadFile(dirFile)
+		must(t, err)
+		t.Chdir(strings.TrimSpace(string(dir)))
+		return "```console\n" + shown + "```"
+	})
 }
 
 // Installing, and the make targets, are left to the end-to-end tests and CI.
-func TestReadme(t *testing.T) {
+func TestManual(t *testing.T) {
 	installBerth(t)
-	enterClone(t)
-	runBlocks(t, page(t, "README.md"))
-}
-
-func TestGuides(t *testing.T) {
-	installBerth(t)
-	for name, text := range readTree(t, filepath.Join(repoRoot, "docs", "guides")) {
+	for _, name := range pages(t) {
+		text := page(t, name)
+		if !strings.Contains(text, "```console") {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
-			enterClone(t)
-			t.Chdir("docs/examples")
+			enterClone(t, "docs/examples", "fixtures/quickstart")
 			if strings.Contains(text, "$ git ") {
-				runGit(t, "init --quiet ../..")
+				runGit(t, "init --quiet")
 				commit(t)
 			}
-			runBlocks(t, text)
+			if name != "README.md" {
+				t.Chdir("docs/examples")
+			}
+			mustBeCurrent(t, name, runBlocks(t, text))
 		})
 	}
 }
 
 func TestReadmeListsEveryPage(t *testing.T) {
 	readme := page(t, "README.md")
-	for name := range readTree(t, filepath.Join(repoRoot, "docs")) {
-		if strings.HasSuffix(name, ".md") && !strings.Contains(readme, "(docs/"+name+")") {
-			t.Errorf("the README does not link to docs/%s", name)
+	for _, name := range pages(t)[1:] {
+		if !strings.Contains(readme, "("+name+")") {
+			t.Errorf("the README does not link to %s", name)
 		}
 	}
 }
@@ -109,10 +131,7 @@ func anchors(t *testing.T, name string) (ids []string) {
 }
 
 func TestLinks(t *testing.T) {
-	pages := []string{"README.md"}
-	for name := range readTree(t, filepath.Join(repoRoot, "docs")) {
-		pages = append(pages, "docs/"+name)
-	}
+	pages := append(pages(t), "CHANGELOG.md")
 	for _, name := range pages {
 		for _, link := range localLink.FindAllStringSubmatch(prose(t, name), -1) {
 			target, anchor := name, link[2]
@@ -135,29 +154,27 @@ func TestLinks(t *testing.T) {
 	}
 }
 
-func TestTheManualNamesEveryCommandFlagAndSetting(t *testing.T) {
-	reference, all := page(t, "docs/commands.md"), ""
-	for _, text := range readTree(t, filepath.Join(repoRoot, "docs")) {
-		all += text
-	}
-	need := func(text, name string) {
-		if !regexp.MustCompile(regexp.QuoteMeta(name) + `[^\w-]`).MatchString(text) {
-			t.Errorf("the manual lacks %s", name)
+// These two lists are written by hand, as the code has no words for them.
+func TestTheManualNamesEveryClusterAndReportField(t *testing.T) {
+	for name, fields := range map[string][]string{
+		"docs/repository.md": fieldSurface("", "", reflect.TypeFor[convert.Cluster]()),
+		"docs/reports.md":    fieldSurface("", "", reflect.TypeFor[convert.Result]()),
+	} {
+		text := page(t, name)
+		for _, field := range fields {
+			for key := range strings.SplitSeq(strings.Fields(field)[0], ".") {
+				if key = strings.TrimSuffix(key, "[]"); !regexp.MustCompile("`" + key + `\b`).MatchString(text) {
+					t.Errorf("%s lacks %s", name, key)
+				}
+			}
 		}
 	}
-	eachCommand(allCommands(), "", func(name string, c *cli.Command) {
-		need(reference, "berth "+name)
-		for _, f := range c.Flags {
-			need(all, "--"+f.Names()[0])
-		}
-	})
-	for f := range reflect.TypeFor[convert.Config]().Fields() {
-		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "-" {
-			need(reference, "`"+name)
-		}
-	}
-	for _, r := range convert.Rules() {
-		need(page(t, "README.md"), "`"+r.ID)
+}
+
+func TestTheManualsGoIsTheTestedExample(t *testing.T) {
+	shown := fencedBlock.FindStringSubmatch(page(t, "docs/go.md"))[2]
+	if !strings.Contains(strings.ReplaceAll(page(t, "convert/example_test.go"), "\n\t", "\n"), shown) {
+		t.Errorf("convert/example_test.go lacks:\n%s", shown)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -33,15 +32,7 @@ func TestSurface(t *testing.T) {
 		lines = append(lines, goSurface(t, pkg)...)
 	}
 	slices.Sort(lines)
-	got, golden := strings.Join(lines, "\n")+"\n", filepath.Join(repoRoot, "golden", "surface.txt")
-	if *update {
-		must(t, os.WriteFile(golden, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(golden)
-	must(t, err)
-	if got != string(want) {
-		t.Errorf("the public surface changed; if that is meant, run \"make golden\":\n%s", difference(string(want), got))
-	}
+	mustBeCurrent(t, "golden/surface.txt", strings.Join(lines, "\n")+"\n")
 }
 
 func commandSurface() (lines []string) {

@@ -99,7 +99,7 @@ func TestInstallFromArchives(t *testing.T) {
 			if sum := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, filepath.Join(dist, name)))), name); !strings.Contains(checksums, sum) {
 				t.Errorf("checksums.txt lacks %s", sum)
 			}
-			for _, page := range []string{"CHANGELOG.md", "docs/commands.md"} {
+			for _, page := range []string{"CHANGELOG.md", "docs/reference/commands.md"} {
 				_, err := fs.Stat(os.DirFS(dir), page)
 				must(t, err)
 			}

@@ -53,3 +53,20 @@ func Read(t testing.TB, path string) string {
 	}
 	return string(data)
 }
+
+const generatedMarker = `<!-- "make golden" writes the rest of this page from the code. -->` + "\n"
+
+// Reference fails if the generated part of a page in docs/reference is not
+// tables. With UPDATE set, it rewrites that part instead.
+func Reference(t testing.TB, name, tables string) {
+	t.Helper()
+	path := filepath.Join(root, "docs", "reference", name)
+	prose, got, _ := strings.Cut(Read(t, path), generatedMarker)
+	if os.Getenv("UPDATE") != "" {
+		if err := os.WriteFile(path, []byte(prose+generatedMarker+tables), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if got != tables {
+		t.Errorf(`docs/reference/%s is out of date; run "make golden"`, name)
+	}
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // A departure is where berth's result differs from that of the operator's
-// converter, by a fault that docs/che-v2.md describes.
+// converter, by a fault that testdata/v1-to-v2/README.md describes.
 type departure struct {
 	fault, platform string
 	// want maps a path below spec to its JSON, or to "" if nothing is left there.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,26 +13,7 @@ import (
 	"github.com/berth/berth/convert/internal/testfiles"
 )
 
-const (
-	propertiesPage  = "../../../../../docs/che-properties.md"
-	generatedMarker = "<!-- The rest is generated: UPDATE=1 go test ./convert/internal/rules/che/legacy -run PropertiesPage -->\n"
-)
-
-func TestPropertiesPageIsCurrent(t *testing.T) {
-	page, err := os.ReadFile(propertiesPage)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prose, tables, _ := strings.Cut(string(page), generatedMarker)
-	switch want := propertyTables(); {
-	case os.Getenv("UPDATE") != "":
-		if err := os.WriteFile(propertiesPage, []byte(prose+generatedMarker+want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	case tables != want:
-		t.Errorf("%s is out of date; see its line\n%s", propertiesPage, generatedMarker)
-	}
-}
+func TestReference(t *testing.T) { testfiles.Reference(t, "che-properties.md", propertyTables()) }
 
 func propertyTables() string {
 	var b strings.Builder

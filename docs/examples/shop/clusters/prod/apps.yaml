@@ -8,14 +8,3 @@ spec:
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./apps/prod
-  patches:
-  - patch: |
-      apiVersion: apps/v1
-      kind: Deployment
-      metadata:
-        name: web
-      spec:
-        template:
-          spec:
-            nodeSelector:
-              pool: fast

@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: cache
 spec:
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels: {app: cache}
   template:
@@ -13,3 +14,5 @@ spec:
       - {name: cache, image: memcached}
       nodeSelector:
         {{- toYaml .Values.nodeSelector | nindent 8 }}
+      tolerations:
+        {{- toYaml .Values.tolerations | nindent 8 }}
