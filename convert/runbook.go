@@ -77,6 +77,9 @@ func (u *Upgrade) Markdown(how Invocation) string {
 	return runbook.Markdown(plan)
 }
 
+// CodeSpan returns text as Markdown's inline code, on one line. No text gives no span.
+func CodeSpan(text string) string { return runbook.Code(text) }
+
 // RunbookStep answers "berth runbook-step NAME FILE...", which the steps of a plan call.
 // Its names and files may change with any release.
 func RunbookStep(name string, files []File) ([]byte, error) {

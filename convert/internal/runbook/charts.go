@@ -43,9 +43,9 @@ func signAsMoves(fields []compare.FieldChange) {
 func (i *item) leaveToHelm() {
 	if i.isRemade() {
 		remove := words(strings.Replace(i.kubectl(), kubectl, "kubectl", 1), "delete", i.ref(), i.method.remove)
-		advice := "the changed field is immutable, so the upgrade fails unless you run " + code(remove) + " just before it."
+		advice := "the changed field is immutable, so the upgrade fails unless you run " + Code(remove) + " just before it."
 		if i.isGit() {
-			advice = "the changed field is immutable, so the upgrade fails. Hold the release back until it has the new values, run " + code(remove) + ", and let it go on."
+			advice = "the changed field is immutable, so the upgrade fails. Hold the release back until it has the new values, run " + Code(remove) + ", and let it go on."
 		}
 		if in(guarded)(*i) {
 			advice += " **That loses any work in progress.**"
@@ -67,11 +67,11 @@ func (t *target) upgradeChore() (cluster, text string) {
 	case rel.Deployer != nil:
 		text = "No step upgrades " + items[0].deployer().String() + ". Give it the migrated files as you usually do."
 	case rel.Recipe.Chart == nil:
-		text = "No step applies " + code(t.build) + ", which has a Helm chart. Build and apply the migrated files as you usually do."
+		text = "No step applies " + Code(t.build) + ", which has a Helm chart. Build and apply the migrated files as you usually do."
 	default:
 		text = "No step upgrades the " + escape(rel.Name) + ". Once the files are migrated, run `helm upgrade`, or the tool that runs it, as you usually do."
 		if rel.Doubt != "" {
-			text += " The names on this page are those of a release called " + code(rel.Recipe.Chart.Release) + "."
+			text += " The names on this page are those of a release called " + Code(rel.Recipe.Chart.Release) + "."
 		}
 	}
 	var restarted []string
@@ -98,7 +98,7 @@ func (t *target) noteVersions(s *step) {
 			continue
 		}
 		if i.Release.Deployer.Object.Root.Get("spec", "chart", "spec", "reconcileStrategy").Text() != "Revision" {
-			s.note("**On that branch, raise the `version` in " + code(path.Join(i.EditedChart, "Chart.yaml")) + ".**")
+			s.note("**On that branch, raise the `version` in " + Code(path.Join(i.EditedChart, "Chart.yaml")) + ".**")
 			s.note("Unless its `reconcileStrategy` is `Revision`, Flux builds a chart again only for a new version. **That also restarts any pods that have the version in a label.**")
 		}
 	}

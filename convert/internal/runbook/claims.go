@@ -33,10 +33,10 @@ func (i item) settle() (steps []step) {
 func (i item) claimsStep(g compare.PodGroup) step {
 	var facts []string
 	for _, c := range g.Stranded {
-		facts = append(facts, fmt.Sprintf("Pod %s: claim %s, with its volume expected in %s", code(c.Pod), code(c.Claim), code(c.Zone)))
+		facts = append(facts, fmt.Sprintf("Pod %s: claim %s, with its volume expected in %s", Code(c.Pod), Code(c.Claim), Code(c.Zone)))
 	}
 	return step{
-		title:   dataLoss + "replace the stranded claims of " + code(i.qualified(g.StatefulSet)),
+		title:   dataLoss + "replace the stranded claims of " + Code(i.qualified(g.StatefulSet)),
 		confirm: "delete-claims:" + i.qualified(g.StatefulSet),
 		text: fmt.Sprintf("These pods must run in %s, but a StatefulSet reuses its claims by name, wherever their volumes are:\n\n%s\n", codeList(g.Zones, "or"), bullets(facts)) +
 			"**This deletes those claims, and each pod starts on an empty volume without whatever was on the old one.** " +

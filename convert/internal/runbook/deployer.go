@@ -66,7 +66,7 @@ func (i item) isGit() bool { return i.fetcher.name != "" }
 func (i item) deployer() deployer { return i.lineage[len(i.lineage)-1] }
 
 func (d deployer) String() string {
-	return words(d.tool, d.kind.Name, code(d.namespace+"/"+d.name))
+	return words(d.tool, d.kind.Name, Code(d.namespace+"/"+d.name))
 }
 
 // call returns a command that gives the deployer to a shell function, which may come with its first arguments.
@@ -182,12 +182,12 @@ func (t *target) suspended() (all []deployer) {
 // mergeChore says what the merge does that no step has planned for.
 func (i item) mergeChore() string {
 	if mark := i.fluxSkips(); mark != "" {
-		return "No step applies " + i.String() + ", and for its " + code(mark) + " neither does Flux. For steps that use kubectl, make a plan for its file alone, outside the repository."
+		return "No step applies " + i.String() + ", and for its " + Code(mark) + " neither does Flux. For steps that use kubectl, make a plan for its file alone, outside the repository."
 	}
 	what, why := i.String(), i.advice()
 	switch {
 	case i.Object.Root == nil:
-		what, why = code(i.Build), "berth could not build it."
+		what, why = Code(i.Build), "berth could not build it."
 	case i.isWrapped():
 		why = "it is wrapped in a template, a policy or the like."
 	case len(i.unknown) > 0:

@@ -111,13 +111,13 @@ func (b *book) commit(t *target) step {
 	}
 	t.noteVersions(&s)
 	if t.has(in(manual)) || b.commitsUnplanned {
-		s.text += "\n\nThe commit has edits that no step covers. Read \"What still needs a person\", then add " + code(unplannedWord) + " to `CONFIRM`."
+		s.text += "\n\nThe commit has edits that no step covers. Read \"What still needs a person\", then add " + Code(unplannedWord) + " to `CONFIRM`."
 		s.run("%s", needs(unplannedWord))
 	}
 	for _, i := range t.all(in(guarded)) {
 		if i.isRemade() || !i.method.transient {
 			word := i.lossyStep("").confirm
-			s.text += fmt.Sprintf("\n\n%s%s cannot be left out of the merge. %s To accept that, add %s to `CONFIRM`.", dataLoss, i, i.advice(), code(word))
+			s.text += fmt.Sprintf("\n\n%s%s cannot be left out of the merge. %s To accept that, add %s to `CONFIRM`.", dataLoss, i, i.advice(), Code(word))
 			s.run("%s", i.needsConsent(newSide))
 		}
 	}

@@ -21,7 +21,7 @@ func (i item) withBrake(function string) string {
 }
 
 func (t *target) pause(to side) step {
-	s := step{title: "Pause what must not act on the merge", text: "Just before you merge, add " + code(pauseWord) + " to `CONFIRM` and paste this. To give up afterwards, use the rollback, which ends every pause."}
+	s := step{title: "Pause what must not act on the merge", text: "Just before you merge, add " + Code(pauseWord) + " to `CONFIRM` and paste this. To give up afterwards, use the rollback, which ends every pause."}
 	if all := t.suspended(); all != nil {
 		s.note("It suspends " + describeDeployers(all) + ", as a sync would fail on an immutable field or, if forced, delete the object with its pods.")
 		if len(all) > 1 {

@@ -149,9 +149,9 @@ func (i item) qualified(name string) string {
 // String names the item in Markdown.
 func (i item) String() string {
 	if i.isPartial() {
-		return "The patch in " + code(i.file())
+		return "The patch in " + Code(i.file())
 	}
-	return escape(i.Object.Kind.Name) + " " + code(i.qualified(i.Object.Name))
+	return escape(i.Object.Kind.Name) + " " + Code(i.qualified(i.Object.Name))
 }
 
 // resource returns the kind as kubectl takes it. The group keeps a CrownLabs Template from being OpenShift's.

@@ -56,7 +56,7 @@ func followsFromFlags(f Finding) bool {
 
 // unknownEffect says why a change with no row is left to a person.
 func (i item) unknownEffect() string {
-	text := "berth does not know what a change of " + code(fieldName(i.unknown[0].Path)) + " does to running pods."
+	text := "berth does not know what a change of " + Code(fieldName(i.unknown[0].Path)) + " does to running pods."
 	if i.unknown[0].Rule == classMove {
 		text += " The class of an existing claim or claim template cannot change, so its controller may fail, or make the claim again empty."
 	}

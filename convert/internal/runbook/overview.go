@@ -124,7 +124,7 @@ func describeFinding(f Finding) string {
 		text += " `berth check` prints the YAML to use."
 	case hasCommand(f):
 		intro, command, _ := strings.Cut(advice, commandIntro)
-		text += " " + escapeAround(capitalize(intro)) + commandIntro + code(command)
+		text += " " + escapeAround(capitalize(intro)) + commandIntro + Code(command)
 	case advice != "" && !pointsHere(f):
 		text += " " + escapeAround(capitalize(advice)) + "."
 	}
@@ -147,18 +147,18 @@ func (i item) summary() string {
 	case i.Created:
 		return text + " is new."
 	case i.Converted:
-		text += " is converted to " + code(i.Object.APIVersion) + "."
+		text += " is converted to " + Code(i.Object.APIVersion) + "."
 	case i.Fields == nil:
 		return ""
 	default:
 		text += ":"
 	}
 	for _, f := range i.Fields {
-		switch text += "\n  - " + code(fieldName(f.Path)); {
+		switch text += "\n  - " + Code(fieldName(f.Path)); {
 		case f.Removed:
 			text += " is removed"
 		case f.Value != "":
-			text += " becomes " + code(f.Value)
+			text += " becomes " + Code(f.Value)
 		default:
 			text += " is set"
 		}
@@ -186,9 +186,9 @@ func (i item) chores() (all []string) {
 	case i.isGit():
 		all = append(all, i.mergeChore())
 	case i.Object.Root == nil && i.Release == nil:
-		all = append(all, "No step covers "+code(i.file())+", which has values whose effect berth could not render. Expect pods to restart when it is deployed, by a merge or by you.")
+		all = append(all, "No step covers "+Code(i.file())+", which has values whose effect berth could not render. Expect pods to restart when it is deployed, by a merge or by you.")
 	case i.Object.Root == nil:
-		all = append(all, "No step applies "+code(i.Build)+", which berth could not build. Deploy it as you usually do.")
+		all = append(all, "No step applies "+Code(i.Build)+", which berth could not build. Deploy it as you usually do.")
 	case i.isOfChart() && len(i.unknown) > 0:
 		all = append(all, i.String()+": "+i.unknownEffect()+" Find out before you upgrade.")
 	case i.isOfChart() && i.advice() != "":
@@ -196,7 +196,7 @@ func (i item) chores() (all []string) {
 	case i.isOfChart(): // its release has a chore
 	case i.isPartial():
 		all = append(all, i.String()+" is no whole object, so no step applies it. Give it to the tool that reads it, as in "+
-			code("chectl server:update --che-operator-cr-patch-yaml "+shellWord(i.file()))+".")
+			Code("chectl server:update --che-operator-cr-patch-yaml "+shellWord(i.file()))+".")
 	case len(i.unknown) > 0:
 		all = append(all, fmt.Sprintf("No step applies %s: %s Find out from its controller's documentation, then apply it yourself.", i, i.unknownEffect()))
 	case i.advice() != "":

@@ -15,7 +15,7 @@ var (
 	markup    = regexp.MustCompile("[A-Za-z0-9](_+[A-Za-z0-9]+)+|[\\\\`*_<>\\[\\]|&~$]")
 	control   = regexp.MustCompile(`\p{Cc}`)
 	backticks = regexp.MustCompile("`+")
-	codeSpan  = regexp.MustCompile("`[^`]+`")
+	inCode    = regexp.MustCompile("`[^`]+`")
 )
 
 // shellWord returns text as one word for a POSIX shell, on one line.
@@ -65,18 +65,21 @@ func escape(text string) string {
 
 // escapeAround is escape for text that has code spans of its own.
 func escapeAround(text string) string {
-	spans := codeSpan.FindAllString(text, -1)
+	spans := inCode.FindAllString(text, -1)
 	var b strings.Builder
-	for i, between := range codeSpan.Split(text, -1) {
+	for i, between := range inCode.Split(text, -1) {
 		if b.WriteString(escape(between)); i < len(spans) {
-			b.WriteString(code(strings.Trim(spans[i], "`")))
+			b.WriteString(Code(strings.Trim(spans[i], "`")))
 		}
 	}
 	return b.String()
 }
 
-// code returns text as a Markdown code span.
-func code(text string) string {
+// Code returns text as a Markdown code span.
+func Code(text string) string {
+	if text == "" {
+		return ""
+	}
 	fence := "`"
 	for _, run := range backticks.FindAllString(text, -1) {
 		if len(run) >= len(fence) {
@@ -93,7 +96,7 @@ func code(text string) string {
 func codeList(all []string, conjunction string) string {
 	spans := make([]string, len(all))
 	for i, text := range all {
-		spans[i] = code(text)
+		spans[i] = Code(text)
 	}
 	return sentenceList(spans, conjunction)
 }
@@ -136,7 +139,7 @@ func firstFew(all []string) string {
 	}
 	spans := make([]string, few)
 	for i, text := range all[:few] {
-		spans[i] = code(text)
+		spans[i] = Code(text)
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(spans, ", "), len(all)-few)
 }

@@ -26,8 +26,8 @@ func TestMarkdownShowsTextAsItIs(t *testing.T) {
 		{escape("NODE__SELECTOR _a_"), `NODE__SELECTOR \_a\_`},
 		{escape("a\n# b"), `a\\n# b`},
 		{escapeAround("run `a_*` on *"), "run `a_*` on \\*"},
-		{code("a`b``"), "``` a`b`` ```"},
-		{code("a\nb"), "`a\\nb`"},
+		{Code("a`b``"), "``` a`b`` ```"},
+		{Code("a\nb"), "`a\\nb`"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %s, want %s", c.got, c.want)

@@ -51,7 +51,7 @@ func functionsFor(script string) (bodies, glosses []string) {
 		}
 		bodies = slices.Insert(bodies, 0, f.body)
 		if f.does != "" {
-			glosses = slices.Insert(glosses, 0, code(f.name)+" "+f.does)
+			glosses = slices.Insert(glosses, 0, Code(f.name)+" "+f.does)
 		}
 	}
 	return bodies, glosses

@@ -55,7 +55,7 @@ func (s step) markdown(number, previous int, gate string) string {
 	lines, text := []string{"set -eu", gate}, s.text
 	if s.confirm != "" {
 		lines = append(lines, "confirmed "+shellWord(s.confirm)+" || exit 0")
-		text += "\n\nThe block does nothing until you set " + code("CONFIRM="+shellWord(s.confirm)) + "."
+		text += "\n\nThe block does nothing until you set " + Code("CONFIRM="+shellWord(s.confirm)) + "."
 	}
 	lines = append(lines, s.precondition)
 	if previous > 0 {

@@ -87,7 +87,7 @@ func cell(name string) string {
 	if name == "" {
 		return ""
 	}
-	return strings.ReplaceAll(code(name), "|", `\|`)
+	return strings.ReplaceAll(Code(name), "|", `\|`)
 }
 
 // beforeStranding returns the steps that come before anything is applied.

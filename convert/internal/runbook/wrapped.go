@@ -16,9 +16,9 @@ func (t *target) leaveWrapped(changes []compare.Change) {
 		var reason string
 		switch {
 		case i.isWrapped():
-			reason = "it is wrapped in a template, a policy, a task or the like, in " + code(source) + ". Deploy that as you usually do."
+			reason = "it is wrapped in a template, a policy, a task or the like, in " + Code(source) + ". Deploy that as you usually do."
 		case class >= 0 && !i.isGit() && (i.Groups != nil || i.namesClass()):
-			reason = "it may need the class " + code(changes[class].Object.Name) + ", which no step applies. Deploy the wrapper of that class first, and then this."
+			reason = "it may need the class " + Code(changes[class].Object.Name) + ", which no step applies. Deploy the wrapper of that class first, and then this."
 		default:
 			continue
 		}

@@ -28,6 +28,7 @@ var rowKinds = []string{"error", "fix", "warning", "moves", "not checked"}
 
 // Markdown prints a comment for a pull request.
 func Markdown(w io.Writer, res *convert.Result) error {
+	res = withoutRepeats(res)
 	rows := slices.Concat(moveRows(res.Moves), findingRows(res.Findings), uncheckedRows(res.Unchecked))
 	slices.SortStableFunc(rows, func(a, b row) int { return slices.Index(rowKinds, a.kind) - slices.Index(rowKinds, b.kind) })
 	head, foot := headline(res), footer(res)
@@ -63,6 +64,17 @@ func Markdown(w io.Writer, res *convert.Result) error {
 	return err
 }
 
+// withoutRepeats drops a warning that only says why a change was not checked.
+func withoutRepeats(res *convert.Result) *convert.Result {
+	own := *res
+	own.Findings = slices.DeleteFunc(slices.Clone(res.Findings), func(f convert.Finding) bool {
+		return f.Severity == convert.Warning && slices.ContainsFunc(res.Unchecked, func(u convert.Unchecked) bool {
+			return u.File == f.File && u.Line == f.Line && u.Reason == f.Message
+		})
+	})
+	return &own
+}
+
 type column struct {
 	title string
 	text  func(row) string
@@ -86,11 +98,15 @@ func headline(res *convert.Result) string {
 		}
 	}
 	isLost := func(m convert.Move) bool { return m.After.NoNode && !m.Before.NoNode }
-	changesPool := func(m convert.Move) bool { return !isLost(m) && !slices.Equal(m.Before.Pools, m.After.Pools) }
+	isSaved := func(m convert.Move) bool { return m.Before.NoNode && !m.After.NoNode }
+	changesPool := func(m convert.Move) bool {
+		return !isLost(m) && !isSaved(m) && !slices.Equal(m.Before.Pools, m.After.Pools)
+	}
 	say(func(m convert.Move) bool { return isLost(m) && m.Severity == convert.Error }, "can no longer run", "can no longer run")
 	say(func(m convert.Move) bool { return isLost(m) && m.Severity != convert.Error }, "may no longer run", "may no longer run")
+	say(isSaved, "can run again", "can run again")
 	say(changesPool, "changes pool", "change pool")
-	say(func(m convert.Move) bool { return !isLost(m) && !changesPool(m) }, "changes placement", "change placement")
+	say(func(m convert.Move) bool { return !isLost(m) && !isSaved(m) && !changesPool(m) }, "changes placement", "change placement")
 
 	counts := map[string]int{}
 	for _, f := range res.Findings {
@@ -227,9 +243,9 @@ func uncheckedRows(list []convert.Unchecked) (rows []row) {
 
 var (
 	// plainWord has nothing that Markdown takes for markup, or GitHub for a mention, an issue, an emoji or a link.
-	plainWord = regexp.MustCompile(`^[("']?[A-Za-z0-9]+([-./_=,+]+[A-Za-z0-9]+)*(:\d+)?["')]*[.,:;?]?$|^[-/]?$`)
+	plainWord = regexp.MustCompile(`^[[("']?[A-Za-z0-9]+([-./_=,+]+[A-Za-z0-9]+)*(:\d+)?["')\]]*[.,:;?]?$|^[-/]?$`)
 	linkLike  = regexp.MustCompile(`(?i)www\.|\bgh-\d|__|\b[0-9a-f]{7,40}\b`)
-	backticks = regexp.MustCompile("`+")
+	brackets  = strings.NewReplacer("[", `\[`, "]", `\]`)
 )
 
 // asText returns a cell that shows just text. A word that could do more becomes code.
@@ -239,24 +255,17 @@ func asText(text string) string {
 	}
 	words := strings.Split(text, " ")
 	for i, word := range words {
-		if !plainWord.MatchString(word) || linkLike.MatchString(word) {
-			bare := strings.TrimRight(word, ",;:")
-			words[i] = strings.ReplaceAll(codeSpan(cmp.Or(bare, word)), "|", `\|`) + word[len(cmp.Or(bare, word)):]
+		if plainWord.MatchString(word) && !linkLike.MatchString(word) {
+			words[i] = brackets.Replace(word)
+			continue
 		}
+		bare := cmp.Or(strings.TrimRight(word, ",;:"), word)
+		// Parsers differ on whether a pipe after a backslash ends a cell, so none stays in a span.
+		parts := strings.Split(bare, "|")
+		for j, part := range parts {
+			parts[j] = convert.CodeSpan(part)
+		}
+		words[i] = strings.Join(parts, `\|`) + word[len(bare):]
 	}
 	return strings.Join(words, " ")
-}
-
-// codeSpan returns one line of text as Markdown's inline code.
-func codeSpan(text string) string {
-	fence := "`"
-	for _, run := range backticks.FindAllString(text, -1) {
-		if len(run) >= len(fence) {
-			fence = run + "`"
-		}
-	}
-	if fence != "`" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
 }

@@ -11,13 +11,32 @@ import (
 func TestNamesStayTextInMarkdown(t *testing.T) {
 	for text, want := range map[string]string{
 		`claim "data" of shop/web, at a/b_c.yaml:3`: `claim "data" of shop/web, at a/b_c.yaml:3`,
-		"a|b <img> *c* _d_ [e](f)":                  "`a\\|b` `<img>` `*c*` `_d_` `[e](f)`",
+		"a|b <img> *c* _d_ [e](f)":                  "`a`\\|`b` `<img>` `*c*` `_d_` `[e](f)`",
 		"@team #12 :tada: www.a.example http://a":   "`@team` `#12` `:tada`: `www.a.example` `http://a`",
-		"a`b\n| c |": "`` a`b\\n\\| `` c `\\|`",
+		"a`b\n| c |":       "`` a`b\\n ``\\| c \\|",
+		`a\|<b> in [c, d]`: "`a\\`\\|`<b>` in \\[c, d\\]",
 	} {
 		if got := asText(text); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestACommentSaysEachThingOnce(t *testing.T) {
+	res := &convert.Result{
+		Moves: []convert.Move{{
+			Object: convert.ObjectRef{Kind: "Pod", Name: "p"}, File: "a.yaml", Line: 1, Because: "adds a toleration", Severity: convert.Info,
+			Before: convert.Placement{NoNode: true}, After: convert.Placement{Pools: []string{"a"}},
+		}},
+		Findings:  []convert.Finding{{Severity: convert.Warning, File: "b.yaml", Line: 2, Message: "it does not build"}},
+		Unchecked: []convert.Unchecked{{Release: "b", File: "b.yaml", Line: 2, Reason: "it does not build"}},
+	}
+	var b strings.Builder
+	if err := Markdown(&b, res); err != nil {
+		t.Fatal(err)
+	}
+	if got := b.String(); !strings.HasPrefix(got, "**berth: 1 workload can run again, 1 change not checked**") || strings.Count(got, "does not build") != 1 {
+		t.Errorf("got %s", got)
 	}
 }
 
