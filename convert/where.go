@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,6 +66,10 @@ func Where(cfg Config, in Input, key, value string) (*Dependents, error) {
 	for _, own := range found {
 		d.Only, d.Also, d.Volumes = append(d.Only, own.Only...), append(d.Also, own.Also...), append(d.Volumes, own.Volumes...)
 		d.NotJudged, d.Checked = append(d.NotJudged, own.NotJudged...), d.Checked+own.Checked
+	}
+	for scheduler, c := range clusters {
+		first := subjects[slices.IndexFunc(subjects, func(s compare.Subject) bool { return s.Scheduler == scheduler })]
+		labelSearch{pl, c, first, key, value, d}.addSettings()
 	}
 	var values []string
 	hasNodes, hasLabel := false, false
@@ -175,6 +180,26 @@ func (s labelSearch) addMentions() {
 	for _, at := range slices.Concat(found.Unshaped, found.Texts) {
 		if text := string(o.Get(at).JSON()); strings.Contains(text, s.key) && strings.Contains(text, s.value) && !o.IsCharted(at) && !deploy.IsDeployerName(o.Kind.Name) {
 			s.notJudged(o, at, "it names the label in a form that berth cannot read")
+		}
+	}
+}
+
+// settingKinds may place pods that are made later, and so are in no manifest.
+var settingKinds = []manifest.Kind{{Name: "ConfigMap"}, {Name: "Namespace"}, {Group: "node.k8s.io", Name: "RuntimeClass"}}
+
+// addSettings adds the objects of settingKinds in the subject's cluster that name the label.
+func (s labelSearch) addSettings() {
+	label := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(s.key) + `["'\\ ]*[=:]["'\\ ]*` + regexp.QuoteMeta(s.value) + `($|[^\w.-])`)
+	isSetting := func(o *manifest.Object) bool {
+		return slices.Contains(settingKinds, o.Kind) && o.File.Role == manifest.Subject && !o.File.Rendered && (o.File.Home == nil) == (s.cluster == nil)
+	}
+	for _, o := range s.subject.Scheduler.Where(isSetting) {
+		s.subject.Object = o
+		for _, at := range o.Root.Values(nil) {
+			if len(at) > 1 && at[1] != "labels" && !o.IsCharted(at) && label.MatchString(at[len(at)-1]+": "+o.Get(at).Text()) {
+				s.notJudged(o, at, "it names the label, and may send other pods there")
+				break
+			}
 		}
 	}
 }
