@@ -85,7 +85,8 @@ func causeOf(f rule.Finding) string {
 				_ = n.Decode(&value) // anything fits
 				asked = append(asked, value)
 			}
-			text, _ := json.Marshal(asked) // with sorted keys
+			asked = append(asked, slices.Contains(f.At, "resources")) // so do those that reach their nodes now, and are too large
+			text, _ := json.Marshal(asked)                            // with sorted keys
 			causes = append(causes, string(c.Fault)+withoutIndices(c.At)+string(text))
 		default:
 			causes = append(causes, string(c.Fault)+withoutIndices(c.At))

@@ -37,8 +37,8 @@ type hunk struct {
 	removed, added []string
 }
 
-// find takes the move's cluster on each side. Its line is one of the work tree.
-func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file string, line int) {
+// find takes the move's cluster on each side. Its line is one of the work tree, and isTraced if the change writes or removes the value there.
+func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file string, line int, isTraced bool) {
 	head, base := l.head, l.head.base
 	release := head.rendering.ReleaseOf(after, m.Is.Object)
 	values := l.changedValues(base.rendering.ReleaseOf(before, m.Was.Object), release, m)
@@ -52,40 +52,41 @@ func (l *lineFinder) find(m compare.Move, before, after *deploy.Cluster) (file s
 	// To locate a value, Helm renders its chart again. Mostly the change leaves no doubt.
 	if isOwn := m.Cause.Is.Object == m.Is.Object || m.Cause.Was.Object == m.Was.Object; isOwn && len(values) == 1 {
 		if name, line := l.onlyLineOf(values[0], inputs); name != "" {
-			return head.repo.Name(name), line
+			return head.repo.Name(name), line, true
 		}
 	}
 	var is render.Place
 	if f := m.Cause.Is; f.Object != nil {
 		if is = head.place(after, f.Object, f.At); head.plans[is.File] != nil || l.adds(is) {
-			return is.File.Name, is.Line
+			return is.File.Name, is.Line, true
 		}
 	}
 	var was render.Place
 	if f := m.Cause.Was; f.Object != nil {
 		if was = base.place(before, f.Object, f.At); base.plans[was.File] != nil {
-			return was.File.Name, was.Line
+			return was.File.Name, was.Line, true
 		}
 		if line, ok := l.removes(was); ok {
-			return l.inSameObject(was, line)
+			file, line = l.inSameObject(was, line)
+			return file, line, true
 		}
 	}
 	// A template may compute the field from a value, which a parent chart may pass on.
 	for _, v := range values {
 		at := v.layer.Locate(v.Value)
 		if line, ok := l.removes(at); ok && v.isGone {
-			return at.File.Name, line
+			return at.File.Name, line, true
 		} else if !v.isGone && l.adds(at) {
-			return at.File.Name, at.Line
+			return at.File.Name, at.Line, true
 		}
 	}
 	if name, line := l.search(inputs, m.Cause, was.File); name != "" {
-		return head.repo.Name(tree.Clean(name)), line
+		return head.repo.Name(tree.Clean(name)), line, false
 	}
 	if is.File == nil {
 		is = head.place(after, m.Is.Object, nil)
 	}
-	return is.File.Name, is.Line
+	return is.File.Name, is.Line, false
 }
 
 // inSameObject corrects the line that stands in the place of a removed one. A diff
@@ -226,8 +227,10 @@ func (l *lineFinder) onlyLineOf(v chartValue, inputs []string) (name string, lin
 	return tree.Clean(changed[0]), l.within(changed[0], found[0])
 }
 
+var namesFile = regexp.MustCompile(`\.ya?ml\b`)
+
 // search returns the first changed line that speaks of the field or of the file that
-// used to set it, or else of placement, or else the only one.
+// used to set it, or else of placement or of any file, or else the only one.
 func (l *lineFinder) search(inputs []string, cause compare.Cause, former *manifest.File) (name string, line int) {
 	var words []string
 	if former != nil {
@@ -246,7 +249,7 @@ func (l *lineFinder) search(inputs []string, cause compare.Cause, former *manife
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
 		changes += len(l.hunksOf(name))
 	}
-	for _, test := range []func(string) bool{mentionsField, placementWord.MatchString, func(string) bool { return changes == 1 }} {
+	for _, test := range []func(string) bool{mentionsField, placementWord.MatchString, namesFile.MatchString, func(string) bool { return changes == 1 }} {
 		speaks := func(text string) bool { return !strings.HasPrefix(strings.TrimSpace(text), "#") && test(text) }
 		for _, name := range inputs {
 			for _, h := range l.hunksOf(name) {

@@ -79,20 +79,20 @@ func (pl *pipeline) findMoves(pairs pairing) {
 			}
 		}
 	}
-	found := make([]Move, len(moves))
+	found, isTraced := make([]Move, len(moves)), make([]bool, len(moves))
 	manifest.Parallel(len(moves), func(i int) {
 		m, c := moves[i], pairs.clusters[moves[i].Is.Scheduler]
 		out := Move{
 			Cluster: m.Is.Cluster, Release: pl.rendering.ReleaseOf(c, m.Is.Object).Title(), Object: refTo(m.Is.Object), Pods: m.Pods,
 			Before: exportPlacement(m.Before), After: exportPlacement(m.After), Because: m.Cause.Text, Severity: Info,
 		}
-		out.File, out.Line = lines.find(m, pairs.clustersBefore[m.Was.Scheduler], c)
+		out.File, out.Line, isTraced[i] = lines.find(m, pairs.clustersBefore[m.Was.Scheduler], c)
 		found[i] = out
 	})
 	pl.moves, pl.strandedByMove = []Move{}, map[*manifest.Object]bool{}
 	for i, m := range moves {
 		was, is := pl.base.rendering.ReleaseOf(pairs.clustersBefore[m.Was.Scheduler], m.Was.Object), pl.rendering.ReleaseOf(pairs.clusters[m.Is.Scheduler], m.Is.Object)
-		if lacksMore(is, was, found[i]) || lacksMore(was, is, found[i]) {
+		if lacksMore(is, was, found[i], isTraced[i]) || lacksMore(was, is, found[i], isTraced[i]) {
 			continue
 		}
 		if m.Unserved != nil && m.Unserved.Classless {
@@ -108,11 +108,11 @@ func (pl *pipeline) findMoves(pairs pairing) {
 	})
 }
 
-// lacksMore reports whether a move is only what rel renders without a file that it
+// lacksMore reports whether a move may be only what rel renders without an input that it
 // cannot read, and that the other side can. The release is then listed as unchecked.
-func lacksMore(rel, other *deploy.Release, m Move) bool {
+func lacksMore(rel, other *deploy.Release, m Move, isTraced bool) bool {
 	return rel != nil && other != nil && len(rel.Gaps) > len(other.Gaps) && slices.ContainsFunc(rel.Gaps, func(g render.Gap) bool {
-		return g.Alters && (m.Line == 0 || g.At.File.Name == m.File && len(g.At.File.Errors) > 0)
+		return g.Alters && (!isTraced || m.Line == 0 || g.At.File.Name == m.File && len(g.At.File.Errors) > 0)
 	})
 }
 

@@ -201,7 +201,9 @@ func TestWhatAPlanMoves(t *testing.T) {
 		return "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {" + class + "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]"
 	}
 	const isDefault, onRole, profile = `storageclass.kubernetes.io/is-default-class: "true"`, "nodeSelector: {role: web}", "selector: [{namespace: shop}]"
+	const onSmall = "nodeSelector: {node.kubernetes.io/instance-type: m5.large}"
 	web := kept(address, webGroup) + ","
+	newTemplate := change("aws_launch_template.web", "update", "id: lt, latest_version: 1, instance_type: m5.large", "id: lt, instance_type: m5.xlarge, user_data: a", "after_unknown: {latest_version: true}") + ","
 	for _, c := range []struct{ name, changes, spec, want string }{
 		{"a label gets another value", group("labels: {role: web}", "labels: {role: api}", ""), onRole, "error: [web] -> [] changes " + address + ": sets role=api"},
 		{"a group is emptied", group("scaling_config: [{max_size: 2}]", "scaling_config: [{max_size: 0}]", ""), "", "error: [web] -> [] scales " + address + " to zero"},
@@ -211,6 +213,17 @@ func TestWhatAPlanMoves(t *testing.T) {
 		{"a subnet of another state is dropped", group("subnet_ids: [sa, sb]", "subnet_ids: [sb]", ""), "", "unchecked: " + address + " changes, and it may lose a zone, as the plan does not tell its new ones"},
 		{"one is added", group("subnet_ids: [sa]", "subnet_ids: [sa, sb]", ""), "", ""},
 		{"a machine has no known size", group("instance_types: [m5.large]", "instance_types: [g5.xlarge]", ""), "", "unchecked: " + address + " changes, and berth does not know the size of its new machines"},
+		{"its type becomes secret", group("instance_types: [a]", "instance_types: [b]", "after_sensitive: {instance_types: true}"), "", "unchecked: " + address + " changes, and berth does not know the size of its new machines"},
+		{"zones that are not told are no move", kept("aws_subnet.a", "id: sa, availability_zone: a") + "," + change(address, "delete, create", webGroup+"subnet_ids: [sa]", webGroup+"subnet_ids: [sb]", ""), "",
+			"unchecked: " + address + " changes, and it may lose a zone, as the plan does not tell its new ones"},
+		{"a new group takes over, in other subnets", change(address, "delete", webGroup+"subnet_ids: [sa]", "", "") + "," + change(address+"2", "create", "", "cluster_name: shop, node_group_name: web2, subnet_ids: [sb]", ""), "",
+			"info: [web] -> [web2] deletes " + address + "\nunchecked: " + address + "2 changes, and it may lose a zone, as the plan does not tell its new ones"},
+		{"a group gets new user data", newTemplate + group(`launch_template: [{id: lt, version: "1"}]`, "launch_template: [{id: lt}]", "after_unknown: {launch_template: [{version: true}]}"), onSmall,
+			"error: [web] -> [] changes " + address + ": sets node.kubernetes.io/instance-type=m5.xlarge\nunchecked: " + address + " changes, and its new user data may set labels and taints"},
+		{"a group stays with its version", newTemplate + kept(address, webGroup+`launch_template: [{id: lt, version: "1"}]`), onSmall, ""},
+		{"a release changes", web + change("helm_release.a", "update", "values: [a]", "values: [b]", "") + "," + kept("helm_release.b", "values: [a]"), "", "unchecked: helm_release.a changes, and berth does not read the pods of a plan"},
+		{"a manifest has pods", web + change("kubernetes_manifest.a", "create", "", "manifest: {spec: {containers: []}}", "") + "," + change("kubernetes_manifest.b", "create", "", "manifest: {kind: Service}", ""), "",
+			"unchecked: kubernetes_manifest.a changes, and berth does not read the pods of a plan"},
 		{"a Fargate profile is made", web + change("aws_eks_fargate_profile.f", "create", "", profile, ""), "", "info: [web] -> [Fargate] brings the pods under aws_eks_fargate_profile.f"},
 		{"a Fargate profile is deleted", web + change("aws_eks_fargate_profile.f", "delete", profile, "", ""), "", "info: [Fargate] -> [web] takes the pods out of aws_eks_fargate_profile.f"},
 		{"a class is deleted", web + change("kubernetes_storage_class.a", "delete", class("a", ""), "", ""), claims("storageClassName: a, "), "warning: [web] -> [] deletes StorageClass a in kubernetes_storage_class.a"},
@@ -218,7 +231,7 @@ func TestWhatAPlanMoves(t *testing.T) {
 			claims(""), "info: [web] -> [web] changes the class from a to b in kubernetes_storage_class.b"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if got := effects(t, podWith("p", c.spec), nodeWith("n1", inWeb+", role: web", ""), c.changes); got != c.want {
+			if got := effects(t, podWith("p", c.spec), nodeWith("n1", inWeb+", role: web, "+zoneKey+": a", ""), c.changes); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -236,6 +249,20 @@ func TestAPlanShrinksMachines(t *testing.T) {
 		export := convert.File{Name: "export.yaml", Data: []byte(nodeWith("n1", c.label, "status: {allocatable: {cpu: 31, memory: 120Gi}}"))}
 		for requests, want := range map[string]string{c.fits: "fine", c.exceeds: "error: too little"} {
 			expectVerdict(t, verdict(t, strings.Replace(podWith("p", ""), "image: i", "image: i, resources: {requests: {"+requests+"}}", 1), plan, export), want)
+		}
+	}
+}
+
+func TestAPlanTakesGPUsAway(t *testing.T) {
+	pod := strings.Replace(podWith("p", "tolerations: [{operator: Exists}]"), "image: i", "image: i, resources: {limits: {nvidia.com/gpu: 1}}", 1)
+	const pool = gkeWeb + "node_config: [{machine_type: n1-standard-4, guest_accelerator: [%s]}]"
+	for accelerator, want := range map[string]string{
+		"{type: b, count: 1}": "",
+		"":                    "error: [web] -> [] changes google_container_node_pool.web: drops the taint nvidia.com/gpu=present:NoSchedule; drops cloud.google.com/gke-accelerator=a",
+	} {
+		plan := change("google_container_node_pool.web", "delete, create", fmt.Sprintf(pool, "{type: a, count: 1}"), fmt.Sprintf(pool, accelerator), "")
+		if got := effects(t, pod, nodeWith("n1", inGKEWeb, "status: {allocatable: {nvidia.com/gpu: 1}}"), plan); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -164,6 +164,17 @@ spec:
 		return tree{"a.yaml": "apiVersion: apps/v1\nkind: " + kind + "\nmetadata: {name: web}\nspec:\n  selector: {matchLabels: {a: b}}\n  template:\n    metadata: {labels: {a: b}}\n" +
 			"    spec: {containers: [{name: a, image: a}], nodeSelector: {pool: " + pool + "}}\n"}
 	}
+	const sizedNodes = gateNodes + "- {apiVersion: v1, kind: Node, metadata: {name: d, labels: {pool: small}}, spec: {taints: [{key: own, effect: NoSchedule}]}, status: {allocatable: {cpu: 2}}}\n"
+	const limits = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: a, namespace: shop}\nspec:\n  limits:\n  - type: Container\n    defaultRequest:\n      cpu: "
+	layered := func(first, second string) tree {
+		return tree{".berth.yaml": "", "app.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: app}\nspec:\n  destination: {namespace: a, name: in-cluster}\n" +
+			"  source:\n    repoURL: https://git.example/repo\n    path: chart\n    helm:\n      valueFiles:\n      - " + first + "\n      - ../env/prod.yaml\n      - " + second + "\n"}
+	}
+	fromConfigMap := func(name string) tree {
+		return tree{".berth.yaml": "", "clusters/prod/values.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: a}\ndata: {values.yaml: 'nodeSelector: {pool: big}'}\n",
+			"clusters/prod/app.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: app, namespace: a}\nspec:\n" +
+				"  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}\n  valuesFrom: [{kind: ConfigMap, name: " + name + "}]\n"}
+	}
 	const custom = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: q}\nspec:\n  size: 1\n"
 
 	for _, c := range []struct {
@@ -192,6 +203,16 @@ spec:
 			"exit 0, 0 older\nweb [x86] -> [big x86] at b.yaml:4 drops nodeSelector (pool=x86)"},
 		{"a selector is dropped at the end of an object", tree{"a.yaml": onPool("web", "x86") + "---\n" + onPool("api", "big")}, tree{"a.yaml": placed("web", "") + "---\n" + onPool("api", "big")},
 			"exit 0, 0 older\nweb [x86] -> [big x86] at a.yaml:4 drops nodeSelector (pool=x86)"},
+		{"a workload gets another name and version", tree{"a.yaml": onPool("job-1a", "x86")}, tree{"a.yaml": strings.Replace(onPool("job-2b", "big"), "image: a", "image: 'a:2'", 1)},
+			"exit 0, 0 older\njob-2b [x86] -> [big] at a.yaml:7 sets nodeSelector to pool=big"},
+		{"another takes its place", tree{"a.yaml": onPool("backup", "x86")}, tree{"a.yaml": strings.Replace(onPool("report", "big"), "image: a", "image: a, args: [report]", 1)}, "exit 0, 0 older"},
+		{"one takes the place of two", tree{"a.yaml": onPool("a", "x86") + "---\n" + onPool("b", "big")}, tree{"a.yaml": onPool("c", "big")}, "exit 0, 0 older"},
+		{"a placeholder names no pools", tree{"a.yaml": onPool("web", "x86")}, tree{"a.yaml": onPool("web", "${POOL}")},
+			"exit 0, 0 older\nweb [x86] -> [] at a.yaml:7 sets nodeSelector to pool=${POOL}\nunchecked  at a.yaml"},
+		{"a taint gives way to a request as the fault", tree{"nodes.yaml": sizedNodes, "a.yaml": onPool("web", "small")},
+			tree{"a.yaml": strings.Replace(onPool("web", "small"), "image: a", "image: a, resources: {requests: {cpu: 4}}", 1) + "  tolerations: [{key: own}]\n"}, "exit 1, 0 older\nerror web []"},
+		{"a default request grows", tree{"nodes.yaml": sizedNodes, "a.yaml": placed("web, namespace: shop", "  tolerations: [{key: own}]\n"), "limits.yaml": limits + "1\n"}, tree{"limits.yaml": limits + "4\n"},
+			"exit 0, 0 older\nweb [big small x86] -> [big x86] at limits.yaml:8 sets requests to cpu 4"},
 		{"a class is deleted", stored, tree{"class.yaml": ""}, "exit 0, 0 older\nwarning db []\ndb [big x86 ssd] -> [ssd] at class.yaml:0 deletes StorageClass ssd"},
 		{"a class is deleted, and the export has it", stored.and(tree{"nodes.yaml": gateNodes + "---\n" + class}), tree{"class.yaml": ""},
 			"exit 0, 0 older\nwarning db []\ndb [big x86 ssd] -> [ssd] at class.yaml:0 deletes StorageClass ssd"},
@@ -215,6 +236,10 @@ spec:
 		{"a template computes the pool from what a parent passes on", apps, tree{"apps/values.yaml": "one:\n  size: large\ntwo:\n  tag: a\n"},
 			"exit 0, 0 older\nprod one [x86] -> [big] at apps/values.yaml:2 sets nodeSelector to pool=big\nprod two [big] -> [x86] at apps/values.yaml:4 sets nodeSelector to pool=x86"},
 		{"a values file breaks", gateChart, tree{"env/test.yaml": "a: [\n" + gateChart["env/test.yaml"]}, "exit 1, 0 older\nerror  []\nunchecked release app (chart) at env/test.yaml"},
+		{"values come from a ConfigMap that is not there", gateChart.and(fromConfigMap("values")), tree{"clusters/prod/app.yaml": fromConfigMap("other")["clusters/prod/app.yaml"]},
+			"exit 0, 0 older\nunchecked app at clusters/prod/app.yaml"},
+		{"values files change places", gateChart.and(layered("../env/big.yaml", "../env/test.yaml")).and(tree{"env/big.yaml": "nodeSelector: {pool: big}\n"}), tree{"app.yaml": layered("../env/test.yaml", "../env/big.yaml")["app.yaml"]},
+			"exit 0, 0 older\n. web [x86] -> [big] at app.yaml:11 sets nodeSelector to pool=big\n. job [x86] -> [big] at app.yaml:11 sets nodeSelector to pool=big"},
 		{"an unread value is old", gateChart.and(tree{"env/prod.yaml": "storageClass: fast\n"}), tree{"env/prod.yaml": "a: b\nstorageClass: fast\n"}, "exit 0, 1 older"},
 		{"a new cluster gets an old error", gateChart.and(tree{"chart/values.yaml": "nodeSelector: {pool: arm}\n"}), tree{"env/qa.yaml": "replicas: 1\n"}, "exit 1, 0 older\nerror web [qa]"},
 		{"the base has no config", gateChart.and(tree{".berth.yaml": "", "env/prod.yaml": "tolerations: []\n"}), tree{".berth.yaml": gateChart[".berth.yaml"]}, "exit 0, 1 older"},

@@ -41,6 +41,9 @@ func fromTerraform(o *manifest.Object, spec terraform.Pool) *Pool {
 			corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(size.CPUs)*1000-60, resource.DecimalSI),
 			corev1.ResourceMemory: *resource.NewQuantity(int64(size.GiB*1024-100)<<20, resource.BinarySI),
 		}
+		if !spec.MayHaveGPU {
+			p.machineSize["nvidia.com/gpu"] = resource.Quantity{}
+		}
 	}
 	if spec.Former != nil {
 		p.Former = fromTerraform(o, *spec.Former)

@@ -10,14 +10,15 @@ import (
 	"github.com/berth/berth/convert/internal/workload"
 )
 
-var limitRange = manifest.Kind{Name: "LimitRange"}
+// LimitRange is the kind that gives a namespace its default requests.
+var LimitRange = manifest.Kind{Name: "LimitRange"}
 
 // defaultRequests fills in the requests that are not written: from the limit, as
 // the API server does, and then from the namespace's LimitRange.
 func defaultRequests(s *Snapshot, p *workload.PodSet) {
 	var ofRange corev1.ResourceList
 	// An operator may set requests of its own first.
-	if s.Has(limitRange) && slices.Contains(workload.Kinds, p.Object.Kind) {
+	if s.Has(LimitRange) && slices.Contains(workload.Kinds, p.Object.Kind) {
 		ofRange = s.rangeRequests(p)
 	}
 	spec := &p.Resources.Value
@@ -65,7 +66,7 @@ type namespaceKey struct {
 func (s *Snapshot) rangeRequests(p *workload.PodSet) corev1.ResourceList {
 	return s.limits.Get(namespaceKey{p.Object.File, p.Namespace}, func() corev1.ResourceList {
 		requests := corev1.ResourceList{}
-		for _, o := range s.Near(p.Object, limitRange) {
+		for _, o := range s.Near(p.Object, LimitRange) {
 			if o.Namespace != p.Namespace {
 				continue
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/berth/berth/convert/internal/cluster"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/schedule"
+	"github.com/berth/berth/convert/internal/terraform"
 	"github.com/berth/berth/convert/internal/workload"
 )
 
@@ -129,6 +130,9 @@ func movesOf(was, is Subject) (moves []Move) {
 			continue
 		}
 		m := Move{Was: was, Is: is, Before: was.placement(before[partner]), After: is.placement(after[i])}
+		if m.Before.Selector != m.After.Selector {
+			m.Before, m.After = m.Before.withoutGuesses(), m.After.withoutGuesses()
+		}
 		switch {
 		case m.findDeletedClass():
 		case m.Before.differsFrom(m.After):
@@ -198,17 +202,38 @@ func (s Subject) placement(fits []*schedule.Fit) Placement {
 	return p
 }
 
+// withoutGuesses leaves only the selector of one that has a placeholder, as that counts as fitting any node.
+func (p Placement) withoutGuesses() Placement {
+	for _, a := range p.fits[0].NodeAffinity {
+		for _, term := range a.Value {
+			if slices.ContainsFunc(term.MatchExpressions, workload.HasPlaceholder) {
+				p.Pools, p.Nodes, p.Zones, p.hasNodes = nil, nil, nil, false
+			}
+		}
+	}
+	return p
+}
+
 func (p Placement) differsFrom(q Placement) bool {
 	switch {
 	case p.reclassed(q) != "" || p.NoNode != q.NoNode:
 		return true
-	case !slices.Equal(p.Pools, q.Pools) || !slices.Equal(p.Nodes, q.Nodes) || !slices.Equal(p.Zones, q.Zones):
+	case !slices.Equal(p.Pools, q.Pools) || !slices.Equal(p.Nodes, q.Nodes) || !slices.Equal(p.Zones, q.Zones) && (p.Selector != q.Selector || !q.hasZonesOnOneSide()):
 		// What an export that only one side has tells is no change.
 		if p.hasNodes == q.hasNodes && (p.fits[0].Candidates == nil) == (q.fits[0].Candidates == nil) {
 			return true
 		}
 	}
 	return (!p.hasNodes || !q.hasNodes) && (p.Selector != q.Selector || !slices.Equal(p.Tolerations, q.Tolerations))
+}
+
+// hasZonesOnOneSide reports whether a plan tells the zones of one of its pools only before, or only after.
+func (p Placement) hasZonesOnOneSide() bool {
+	c := p.fits[0].Candidates
+	lacksZones := func(pool *cluster.Pool) bool { return pool.Requirements(corev1.LabelTopologyZone) == nil }
+	return c != nil && slices.ContainsFunc(c.Pools, func(pool *cluster.Pool) bool {
+		return pool.Object.Kind == terraform.PoolKind && pool.Former != nil && slices.Contains(p.Pools, pool.Name) && lacksZones(pool) != lacksZones(pool.Former)
+	})
 }
 
 // reclassed returns the title of a claim that both have, with another class.

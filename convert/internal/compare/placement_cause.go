@@ -184,8 +184,22 @@ func (m *Move) causeOf(c constraint) (cause Cause) {
 		cause.Text = "sets " + title + " to " + c.is.Describe()
 	}
 	was, is := cause.Was.value(), cause.Is.value()
+	if cmp.Or(c.is, c.was).Source().Title == schedule.RequestsTitle && m.Was.Root.Equal(m.Is.Root) {
+		cause.Was, cause.Is = m.Was.limitsBeside(cause.Was), m.Is.limitsBeside(cause.Is)
+		was, is = cause.Was.value(), cause.Is.value()
+	}
 	cause.Was.At, cause.Is.At = firstExtra(was, is, cause.Was.At), firstExtra(is, was, cause.Is.At)
 	return cause
+}
+
+// limitsBeside returns those of the LimitRange that gives the pods their requests, or else own.
+func (s Subject) limitsBeside(own Field) Field {
+	for _, o := range s.Scheduler.Near(s.Object, cluster.LimitRange) {
+		if o.Namespace == s.Namespace {
+			return Field{o, manifest.Path{"spec", "limits"}}
+		}
+	}
+	return own
 }
 
 func (f Field) value() *manifest.Node {
@@ -228,13 +242,13 @@ func additions(noun string, before, after []string) string {
 	return strings.Join(parts, " and ")
 }
 
-// poolCause looks for a changed pool among those that the pods have lost or gained, and then among those that they keep.
+// poolCause looks for a changed pool among those that the pods have lost, then gained, then kept.
 func (m *Move) poolCause() (Cause, bool) {
 	c, earlier := m.After.fits[0].Candidates, m.Before.fits[0].Candidates
 	if c == nil {
 		return Cause{}, false
 	}
-	for _, isKept := range []bool{false, true} {
+	for _, wanted := range [][2]bool{{true, false}, {false, true}, {true, true}} {
 		for _, p := range c.Pools {
 			had := slices.Contains(m.Before.Pools, cmp.Or(p.Former, p).Name)
 			has := slices.Contains(m.After.Pools, p.Name)
@@ -245,7 +259,7 @@ func (m *Move) poolCause() (Cause, bool) {
 				}
 			}
 			switch {
-			case !had && !has, (had && has) != isKept:
+			case wanted != [2]bool{had, has}:
 			case p.Emptied:
 				return Cause{Text: "scales " + titleOf(p) + " to zero", Is: Field{Object: p.Object}}, true
 			case p.Deleted && terraform.Address(p.Object) != "":
@@ -311,7 +325,11 @@ func changeOf(p *cluster.Pool) string {
 	if set := labels(is, isChanged); set != nil {
 		parts = append(parts, "sets "+rule.List(set))
 	}
-	if dropped := labels(was, func(key string) bool { return is.Requirements(key) == nil }); dropped != nil {
+	isDropped := func(key string) bool { // a plan that does not tell a zone or a machine type has not dropped it
+		isUntold := was.Object.Kind == terraform.PoolKind && was.AllMarks(key) == nil && strings.Contains(key, "kubernetes.io/")
+		return is.Requirements(key) == nil && !isUntold
+	}
+	if dropped := labels(was, isDropped); dropped != nil {
 		parts = append(parts, "drops "+rule.List(dropped))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")

@@ -15,6 +15,9 @@ import (
 	"github.com/berth/berth/convert/internal/rule"
 )
 
+// RequestsTitle is the title of nodeResources.
+const RequestsTitle = "requests"
+
 // nodeResources keeps a pod off the nodes that are too small for it when they are empty.
 type nodeResources struct {
 	Origin
@@ -28,7 +31,7 @@ func nodeResourcesFilters(f *Fit) []Filter {
 	if spec.Resources == nil && spec.Overhead == nil && !slices.ContainsFunc(spec.Containers, asks) && !slices.ContainsFunc(spec.InitContainers, asks) {
 		return nil
 	}
-	n := &nodeResources{Origin: Origin{Title: "requests", Object: f.Resources.Object, At: f.Resources.At, Doubt: f.otherScheduler()}}
+	n := &nodeResources{Origin: Origin{Title: RequestsTitle, Object: f.Resources.Object, At: f.Resources.At, Doubt: f.otherScheduler()}}
 	if i := slices.IndexFunc(spec.Containers, asks); i >= 0 && n.Object.Get(n.At).Get("containers").IsList() {
 		n.At = n.At.Key("containers").Index(i).Key("resources")
 	}

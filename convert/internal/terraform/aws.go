@@ -50,10 +50,11 @@ func readNodeGroup(s state, r resource) Pool {
 	p.zones, p.isEmpty = r.get("subnet_ids"), r.block("scaling_config").get("max_size").known() == "0"
 
 	p.give(corev1.LabelTopologyZone, subnetZones(s, p.zones)...)
-	if types := r.get("instance_types"); types.maybeSet() {
-		p.giveMachines(ec2Size, types.list()...)
+	if p.types, p.userData = r.get("instance_types"), template.get("user_data"); p.types.maybeSet() {
+		p.giveMachines(ec2Size, p.types.list()...)
 	} else {
-		p.giveMachines(ec2Size, template.get("instance_type").known())
+		p.types = template.get("instance_type")
+		p.giveMachines(ec2Size, p.types.known())
 	}
 	if image := r.get("ami_type").known(); strings.Contains(image, "x86_64") || strings.Contains(image, "ARM_64") {
 		p.giveArchitecture(strings.Contains(image, "ARM_64"))
@@ -87,11 +88,23 @@ func ec2Size(name string) Size {
 	return Size{cpus, float64(cpus) * ec2GiBPerCPU[family]}
 }
 
+// launchTemplate returns the version that ref names. A resource holds only its
+// latest, so a group that stays with its version finds that before the plan.
 func launchTemplate(s state, ref value) (resource, bool) {
-	if template, ok := s.find("aws_launch_template", ref.get("id")); ok {
-		return template, true
+	for _, side := range []state{s, *s.other} {
+		template, ok := side.find("aws_launch_template", ref.get("id"))
+		if !ok {
+			template, ok = side.find("aws_launch_template", ref.get("name"))
+		}
+		version, latest := ref.get("version"), template.get("latest_version")
+		if version.known() == "$Default" || !version.maybeSet() {
+			version = template.get("default_version")
+		}
+		if ok && (version.known() == "" || version.known() == "$Latest" || version.is(latest)) {
+			return template, true
+		}
 	}
-	return s.find("aws_launch_template", ref.get("name"))
+	return resource{}, false
 }
 
 // subnetZones returns none unless the state has every subnet.
@@ -134,9 +147,9 @@ func readScalingGroup(s state, r resource) (p Pool, isOfCluster bool) {
 	}
 	p.give(corev1.LabelTopologyZone, zones...)
 	ref := r.block("launch_template")
-	if launch, ok := launchTemplate(s, ref); ok {
-		p.giveMachines(ec2Size, launch.get("instance_type").known())
-	}
+	launch, _ := launchTemplate(s, ref)
+	p.types, p.userData = launch.get("instance_type"), launch.get("user_data")
+	p.giveMachines(ec2Size, p.types.known())
 	// Only a refresh replaces the nodes that run.
 	p.machine, p.keepsNodes = []value{ref.get("version")}, !r.get("instance_refresh").maybeSet()
 	p.isEmpty = r.get("max_size").known() == "0"

@@ -58,7 +58,7 @@ func readAKSPool(r, cluster resource, clusterName, mode string) Pool {
 	const aks = "kubernetes.azure.com/"
 	p := newPool(r, clusterName, aks+"agentpool", r.get("name"), value{})
 	p.readLabels(r.get("node_labels"))
-	p.taints, p.zones = r.get("node_taints"), r.get("zones")
+	p.taints, p.zones, p.types = r.get("node_taints"), r.get("zones"), r.get("vm_size")
 	for _, taint := range p.taints.items() {
 		pair, effect, _ := strings.Cut(taint.known(), ":")
 		key, value, _ := strings.Cut(pair, "=")
@@ -87,8 +87,8 @@ func readAKSPool(r, cluster resource, clusterName, mode string) Pool {
 		}
 		p.give(corev1.LabelTopologyZone, zones...)
 	}
-	if size := aksSize.FindStringSubmatch(r.get("vm_size").known()); size != nil {
-		p.giveMachines(azureSize, r.get("vm_size").known())
+	if size := aksSize.FindStringSubmatch(p.types.known()); size != nil {
+		p.giveMachines(azureSize, p.types.known())
 		p.giveArchitecture(strings.Contains(strings.ToLower(size[1]), "p"))
 	}
 	if os := r.get("os_type"); !os.isHidden() {

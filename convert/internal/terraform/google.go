@@ -89,7 +89,8 @@ func readGKEPool(r, cluster resource, clusterName string) Pool {
 	p, config := newPool(r, clusterName, "cloud.google.com/gke-nodepool", r.get("name"), r.get("name_prefix")), r.block("node_config")
 	p.readLabels(config.get("labels"))
 	p.readTaints(config.get("taint"))
-	p.machine = []value{config.get("machine_type"), config.get("image_type")}
+	p.types, p.MayHaveGPU = config.get("machine_type"), config.get("guest_accelerator").maybeSet()
+	p.machine = []value{p.types, config.get("image_type")}
 	p.isEmpty = r.get("node_count").known() == "0" && !r.get("autoscaling").maybeSet()
 
 	if p.zones = r.get("node_locations"); r.address == cluster.address || !p.zones.maybeSet() {
@@ -97,7 +98,7 @@ func readGKEPool(r, cluster resource, clusterName string) Pool {
 	} else {
 		p.give(corev1.LabelTopologyZone, p.zones.list()...)
 	}
-	machine := config.get("machine_type").known()
+	machine := p.types.known()
 	if family := gkeMachine.FindStringSubmatch(machine); family != nil {
 		isArm := slices.Contains(gkeArm, family[1])
 		p.giveMachines(gceSize, machine)

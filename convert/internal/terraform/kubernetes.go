@@ -1,6 +1,8 @@
 package terraform
 
 import (
+	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +34,17 @@ var kubernetes = provider{objects: func(s state) (objects []*manifest.Node) {
 	}
 	return objects
 }}
+
+var workloadResource = regexp.MustCompile(`^(helm_release|kubernetes_(deployment|stateful_set|daemon_?set|(cron_)?job|pod)(_v1)?)$`)
+
+// deploysPods reports whether a resource may make pods, which berth does not read from a plan.
+func (r resource) deploysPods() bool {
+	hasPods := func(attribute string) bool {
+		n := r.get(attribute).node
+		return n.IsSet() && bytes.Contains(n.JSON(), []byte("containers"))
+	}
+	return !r.isData && (workloadResource.MatchString(r.kind) || r.kind == "kubernetes_manifest" && hasPods("manifest") || r.kind == "kubectl_manifest" && hasPods("yaml_body"))
+}
 
 func readStorageClass(r resource) *manifest.Node {
 	const isDefault = "storageclass.kubernetes.io/is-default-class"

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -27,6 +28,8 @@ type Pool struct {
 	Taints, UsualTaints []corev1.Taint
 	// Size is the most that one of its machines has, or zero unless the name of each type tells.
 	Size Size
+	// MayHaveGPU means that one is attached. No type whose Size is known comes with one.
+	MayHaveGPU bool
 
 	// Former is the pool before the plan, if that changes it. NewNodes means that none of its nodes outlasts the apply.
 	Former   *Pool
@@ -36,8 +39,8 @@ type Pool struct {
 	// Unclear says what the plan changes to no known effect, as in "some of its labels are unknown or sensitive".
 	Unclear []string
 
-	// zones is the attribute that decides them.
-	name, labels, taints, zones value
+	// These are the attributes that decide each, such as the subnets for the zones.
+	name, labels, taints, zones, types, userData value
 
 	replaced bool
 	// machine has the attributes whose change replaces the nodes, unless it keepsNodes.
@@ -156,6 +159,12 @@ func succeed(before, after []Pool) []Pool {
 		}
 	}
 	for _, was := range before {
+		for i := range isPaired {
+			// A new pool with its labels is to take its pods.
+			if is := &after[i]; !isPaired[i] && is.Cluster == was.Cluster && maps.Equal(is.Labels, was.Labels) {
+				is.Unclear = is.unclearSince(was)
+			}
+		}
 		was.Deleted = true
 		after = append(after, was)
 	}
@@ -193,8 +202,11 @@ func (p *Pool) unclearSince(was Pool) (changes []string) {
 		changes = append(changes, "it may lose a zone, as the plan does not tell its new ones")
 	}
 	isDropped := func(machine string) bool { return !slices.Contains(p.given(corev1.LabelInstanceTypeStable), machine) }
-	if p.Size.CPUs == 0 && slices.ContainsFunc(was.given(corev1.LabelInstanceTypeStable), isDropped) {
+	if p.Size.CPUs == 0 && (hides(p.types, was.types) || slices.ContainsFunc(was.given(corev1.LabelInstanceTypeStable), isDropped)) {
 		changes = append(changes, "berth does not know the size of its new machines")
+	}
+	if !p.userData.staysAs(was.userData) {
+		changes = append(changes, "its new user data may set labels and taints")
 	}
 	return changes
 }

@@ -47,8 +47,8 @@ type resource struct {
 	value
 	address, kind string
 	isData        bool
-	// replaced means that the plan destroys it and makes it anew.
-	replaced bool
+	// isChanged means that the plan makes or updates it, and replaced that it destroys it too.
+	isChanged, replaced bool
 }
 
 // A state has resources by their address.
@@ -111,6 +111,7 @@ func (p *Plan) apply(n *manifest.Node) {
 	masks := [2]*manifest.Node{change.Get("before_sensitive"), change.Get("after_sensitive")}
 	was := newResource(n, value{node: change.Get("before"), masks: masks})
 	is := newResource(n, value{node: change.Get("after"), unknown: change.Get("after_unknown"), masks: masks})
+	is.isChanged = slices.Contains(actions, "create") || slices.Contains(actions, "update")
 	is.replaced = slices.Contains(actions, "delete") && slices.Contains(actions, "create")
 	for _, address := range []string{was.address, n.Get("previous_address").Text()} {
 		delete(p.before.resources, address)
@@ -177,11 +178,16 @@ func (p *Plan) After() []*manifest.Node {
 	return p.after.objects(succeed(p.before.pools(), p.after.pools()))
 }
 
-// Unclear says of each pool what the plan changes to no known effect.
+// Unclear says what the plan changes to no known effect.
 func (p *Plan) Unclear() (reasons []string) {
 	for _, pool := range succeed(p.before.pools(), p.after.pools()) {
 		if pool.Unclear != nil {
 			reasons = append(reasons, pool.Address+" changes, and "+strings.Join(pool.Unclear, "; "))
+		}
+	}
+	for _, address := range slices.Sorted(maps.Keys(p.after.resources)) {
+		if r := p.after.resources[address]; r.isChanged && r.deploysPods() {
+			reasons = append(reasons, address+" changes, and berth does not read the pods of a plan")
 		}
 	}
 	return reasons
