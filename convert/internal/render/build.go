@@ -94,7 +94,7 @@ func (r *Renderer) build(req Request, bare bool) *Build {
 				b.configs[k.Dir] = c
 			}
 		}
-		b.strips = !r.Whole
+		b.strips, b.patchedInSchemas = !r.Whole, patchedInSchemas(req.Kustomization)
 		objects, err := b.run()
 		if err != nil && len(b.aside) > 0 { // something may look into a schema
 			b.strips, b.aside = false, nil

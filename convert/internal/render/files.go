@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/berth/berth/convert/internal/manifest"
-	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
 )
 
@@ -27,8 +26,9 @@ type builder struct {
 	matched map[*manifest.Object]bool
 	configs map[string]config // by folder
 
-	strips bool
-	aside  map[string]*manifest.Node
+	strips           bool
+	patchedInSchemas string
+	aside            map[string]*manifest.Node
 	// invalid is why a file cannot be read; kustomize would call it missing.
 	invalid error
 	// asked has each path that kustomize has asked about, and whether it has read it.
@@ -72,7 +72,7 @@ func (b *builder) content(name string) ([]byte, error) {
 	case f.Changed() && (b.Side != trace.Before || b.EditedInputs && !f.Listed && !f.Patch):
 		return f.Bytes(), nil
 	case b.strips && !f.Patch && !f.Changed() && slices.ContainsFunc(f.Outline(), isCRD) && !b.Kustomization.Has(reads(name)):
-		s := b.stripped.Get(f, func() stripped { return strip(f) })
+		s := b.stripped.Get(strippedKey{f, b.patchedInSchemas}, func() stripped { return strip(f, b.patchedInSchemas) })
 		if b.aside == nil {
 			b.aside = map[string]*manifest.Node{}
 		}
@@ -82,36 +82,9 @@ func (b *builder) content(name string) ([]byte, error) {
 	return []byte(f.Text), nil
 }
 
-func isCRD(o *manifest.Object) bool { return o.Kind == rule.CRD }
-
 // reads returns a test for the kustomizations whose generators read a file.
 func reads(name string) func(*trace.Kustomization) bool {
 	return func(k *trace.Kustomization) bool { return slices.Contains(k.Inputs, name) }
-}
-
-// stripped is a file with a word in the place of each schema of its CRDs, on
-// which kustomize would spend most of its time. A step that looks into one fails on the word.
-type stripped struct {
-	text  []byte
-	aside map[string]*manifest.Node
-}
-
-func strip(f *manifest.File) stripped {
-	aside := map[string]*manifest.Node{}
-	text := f.TextWith(func(o *manifest.Object) (schemas []*manifest.Node, words []string) {
-		if !isCRD(o) {
-			return nil, nil
-		}
-		o.Load()
-		for _, version := range o.Root.Get("spec", "versions").Items() {
-			if schema := version.Get("schema", "openAPIV3Schema"); schema.IsMap() {
-				word := fmt.Sprintf("berth-sets-aside-%p", schema)
-				schemas, words, aside[word] = append(schemas, schema), append(words, word), schema
-			}
-		}
-		return schemas, words
-	})
-	return stripped{[]byte(text), aside}
 }
 
 func (b *builder) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {

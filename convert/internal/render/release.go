@@ -32,7 +32,7 @@ type Renderer struct {
 	builds   rule.Memo[buildKey, *Build]
 	configs  rule.Memo[configKey, config]
 	digests  rule.Memo[*manifest.File, digest]
-	stripped rule.Memo[*manifest.File, stripped]
+	stripped rule.Memo[strippedKey, stripped]
 	settings rule.Memo[*trace.Kustomization, []setting]
 	origins  rule.Memo[originsKey, []Origin]
 	traced   rule.Memo[tracedKey, []*trace.Resource]

@@ -125,10 +125,18 @@ func TestAnEqualBuildIsMadeOnce(t *testing.T) {
 
 func TestTheSchemaOfACRDIsKept(t *testing.T) {
 	const crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: apps.example.com}\n" +
-		"spec:\n  versions:\n  - name: v1\n    schema:\n      openAPIV3Schema:\n        type: object\n"
+		"spec:\n  versions:\n  - name: v1\n    schema:\n      openAPIV3Schema:\n        properties:\n          a:\n            type: object\n          b:\n            type: string\n"
+	patch := func(op string) string {
+		return "patches: [{target: {name: apps.example.com}, patch: '- " + strings.ReplaceAll(op, "@", "/spec/versions/0/schema/openAPIV3Schema") + "'}]"
+	}
+	const a, b = `"a":{"type":"object"}`, `"b":{"type":"string"}`
 	for patches, want := range map[string]string{
-		"": `{"type":"object"}`,
-		"patches: [{target: {name: apps.example.com}, patch: '- {op: add, path: /spec/versions/0/schema/openAPIV3Schema/title, value: App}'}]": `{"title":"App","type":"object"}`,
+		"": `{"properties":{` + a + `,` + b + `}}`,
+		patch("{op: add, path: @/title, value: App}"):                        `{"properties":{` + a + `,` + b + `},"title":"App"}`,
+		patch("{op: replace, path: @/properties/b/type, value: x}"):          `{"properties":{` + a + `,"b":{"type":"x"}}}`,
+		patch("{op: remove, path: @/properties/a}"):                          `{"properties":{` + b + `}}`,
+		patch("{op: copy, from: @/properties/a/type, path: @/properties/c}"): `{"properties":{` + a + `,` + b + `,"c":"object"}}`,
+		patch("{op: test, path: @/properties/a, value: {type: object}}"):     `{"properties":{` + a + `,` + b + `}}`,
 	} {
 		rel := files{"top/kustomization.yaml": "resources: [crd.yaml]\n" + patches, "top/crd.yaml": crd}.renderer().rendered("top")
 		if got := rel.Objects[0].Get(manifest.Path{"spec", "versions"}.Index(0).Key("schema", "openAPIV3Schema")).JSON(); string(got) != want {
