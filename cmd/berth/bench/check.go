@@ -29,11 +29,7 @@ func (b *bench) repositories() {
 		{"flux", fluxRepository(scaled(150))},
 	}
 	for _, shape := range shapes {
-		for name, text := range shape.files {
-			b.file(filepath.Join(shape.name, name), text)
-		}
-		folder := filepath.Join(b.dir, shape.name)
-		must(os.MkdirAll(filepath.Join(folder, ".git"), 0o755))
+		folder := b.folder(shape.name, shape.files)
 		if own := b.repository(folder); own.count("pod template") == 0 || own.count("error") > 0 {
 			log.Fatalf("%s: no pod template, or an error", shape.name)
 		}
@@ -48,9 +44,7 @@ func (b *bench) repository(folder string) timing {
 	builds := localBuilds(folder)
 	loop := append([]string{"sh", "-c", `for dir; do kustomize build --load-restrictor LoadRestrictionsNone "$dir"; done; true`, "sh"}, builds...)
 	own, peer := b.alternate(*runs, []string{*berth, "check", folder}, loop)
-	ratio := peer.cpu / own.cpu
-	b.row(fmt.Sprintf("check %s: %d builds", filepath.Base(folder), len(builds)), fmt.Sprintf("%.1fs of CPU, %.0f MB", own.cpu, own.megabytes),
-		fmt.Sprintf("kustomize %.1fs", peer.cpu), fmt.Sprintf("%.1fx less CPU", ratio), "at least 5x", ratio >= 5)
+	b.lessCPU(fmt.Sprintf("check %s: %d builds", filepath.Base(folder), len(builds)), own, "kustomize", peer, 5)
 	return own
 }
 
@@ -127,4 +121,20 @@ func (t timing) expectStranded(workloads int) {
 	if found, want := t.count("error")+t.count("warning"), (workloads+strandedEvery-1)/strandedEvery; found != want {
 		log.Fatalf("%s.err has %d findings, but %d workloads fit no node", t.output, found, want)
 	}
+}
+
+func (b *bench) lessCPU(name string, own timing, tool string, peer timing, target float64) {
+	ratio := peer.cpu / own.cpu
+	b.row(name, own.inCPU(), fmt.Sprintf("%s %.1fs", tool, peer.cpu), fmt.Sprintf("%.1fx less CPU", ratio), fmt.Sprintf("at least %gx", target), ratio >= target)
+}
+
+func (t timing) inCPU() string { return fmt.Sprintf("%.2fs of CPU, %.0f MB", t.cpu, t.megabytes) }
+
+// folder writes a repository.
+func (b *bench) folder(name string, files map[string]string) string {
+	for file, text := range files {
+		b.file(filepath.Join(name, file), text)
+	}
+	must(os.MkdirAll(filepath.Join(b.dir, name, ".git"), 0o755))
+	return filepath.Join(b.dir, name)
 }

@@ -5,10 +5,7 @@ package main
 import (
 	"fmt"
 	"log"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"time"
 )
 
 const benchHelpers = `{{ define "name" }}{{ printf "%s-%s" .Release.Name .Chart.Name | trunc 63 | trimSuffix "-" }}{{ end }}
@@ -31,6 +28,7 @@ spec:
         checksum: {{ include (print $.Template.BasePath "/config.yaml") . | sha256sum }}
     spec:
       nodeSelector: {{- toYaml .Values.PART.nodeSelector | nindent 8 }}
+      tolerations: {{- toYaml .Values.PART.tolerations | nindent 8 }}
       containers:
       - name: main
         image: {{ .Values.image | quote }}
@@ -49,49 +47,50 @@ spec:
   ports: [{port: 80}]
 `
 
-// helm checks Applications of ten charts. One in ten fits no node, so that its line must be found.
-func (b *bench) helm() {
-	const charts, strandedEvery = 10, 10
-	releases, folder := scaled(200), filepath.Dir(filepath.Dir(b.file("helm/.git/HEAD", "")))
-	for i := range charts {
-		dir, values := fmt.Sprintf("helm/charts/app-%d/", i), "image: app:1\nenv: {MODE: fast, LEVEL: info}\n"
+const benchCharts = 10
+
+// argoRepository has Applications of ten charts. Each has a values file that names the pool of one workload.
+func argoRepository(releases int, pool func(i int) string) map[string]string {
+	files := map[string]string{}
+	for i := range benchCharts {
+		dir, values := fmt.Sprintf("charts/app-%d/", i), "image: app:1\nenv: {MODE: fast, LEVEL: info}\n"
 		for _, part := range []string{"web", "worker", "cron"} {
-			b.file(dir+"templates/"+part+".yaml", strings.ReplaceAll(benchWorkload, "PART", part))
-			values += part + ":\n  replicas: 2\n  nodeSelector: {pool: general}\n  resources: {requests: {cpu: 100m, memory: 1Gi}}\n"
+			files[dir+"templates/"+part+".yaml"] = strings.ReplaceAll(benchWorkload, "PART", part)
+			values += part + ":\n  replicas: 2\n  nodeSelector: {pool: pool-2}\n  tolerations: [{key: dedicated, value: pool-2}, {key: dedicated, value: pool-0}]\n" +
+				"  resources: {requests: {cpu: 100m, memory: 1Gi}}\n"
 		}
-		b.file(dir+"Chart.yaml", fmt.Sprintf("{apiVersion: v2, name: app-%d, version: 1.0.0}", i))
-		b.file(dir+"values.yaml", values)
-		b.file(dir+"templates/_helpers.tpl", benchHelpers)
-		b.file(dir+"templates/config.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ include \"name\" . }} }\ndata: {{ toJson .Values.env }}\n")
+		files[dir+"Chart.yaml"] = fmt.Sprintf("{apiVersion: v2, name: app-%d, version: 1.0.0}", i)
+		files[dir+"values.yaml"] = values
+		files[dir+"templates/_helpers.tpl"] = benchHelpers
+		files[dir+"templates/config.yaml"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ include \"name\" . }} }\ndata: {{ toJson .Values.env }}\n"
 	}
-	var loop time.Duration
 	for i := range releases {
-		name, chart, pool := fmt.Sprint("team-", i), fmt.Sprint("charts/app-", i%charts), "general"
-		if i%strandedEvery == 0 {
-			pool = "gone"
-		}
-		values := b.file("helm/values/"+name+".yaml", fmt.Sprintf("env: {TEAM: %s}\nworker:\n  nodeSelector:\n    pool: %s\n", name, pool))
-		b.file("helm/apps/"+name+".yaml", fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s}\n"+
-			"spec: {destination: {namespace: %[1]s}, source: {path: %s, helm: {valueFiles: [/values/%[1]s.yaml]}}}\n", name, chart))
-		_, spent := processorTime("helm", "template", name, filepath.Join(folder, chart), "--namespace", name, "--values", values)
-		loop += spent
+		name := fmt.Sprint("team-", i)
+		files["values/"+name+".yaml"] = fmt.Sprintf("env: {TEAM: %s}\nworker:\n  nodeSelector:\n    pool: %s\n", name, pool(i))
+		files["apps/"+name+".yaml"] = fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s}\n"+
+			"spec: {destination: {namespace: %[1]s}, source: {path: charts/app-%d, helm: {valueFiles: [/values/%[1]s.yaml]}}}\n", name, i%benchCharts)
 	}
-	nodes := b.file("helm-nodes.yaml", "{apiVersion: v1, kind: Node, metadata: {name: a, labels: {kubernetes.io/hostname: a, pool: general}}}")
-	report, own := processorTime(*berth, "check", "--with", nodes, folder)
-	if found, want := strings.Count(report, ".yaml:4: error"), (releases+strandedEvery-1)/strandedEvery; found != want {
-		log.Fatalf("helm: %d findings are on their values line, not %d:\n%s", found, want, report)
-	}
-	share := own.Seconds() / loop.Seconds()
-	b.row(fmt.Sprintf("check %d Helm releases, CPU", releases), own.Round(time.Millisecond).String(), "helm template "+loop.Round(time.Millisecond).String(),
-		fmt.Sprintf("%.2f of it", share), "at most 0.25", share <= 0.25)
+	return files
 }
 
-// processorTime counts the processes that the command has waited for too, such as berth's workers.
-func processorTime(command ...string) (stdout string, spent time.Duration) {
-	cmd := exec.Command(command[0], command[1:]...)
-	out, err := cmd.Output()
-	if err != nil && (cmd.ProcessState == nil || command[1] != "check") {
-		log.Fatalf("%q: %v", command, err)
+// helm checks releases of which one in ten fits no node, so that its line must be found.
+func (b *bench) helm() {
+	const strandedEvery = 10
+	releases := scaled(200)
+	folder := b.folder("helm", argoRepository(releases, func(i int) string {
+		if i%strandedEvery == 0 {
+			return "gone"
+		}
+		return "pool-2"
+	}))
+	loop := []string{"sh", "-ec", `while [ $# -gt 0 ]; do helm template "$1" "$2" --namespace "$1" --values "$3"; shift 3; done`, "sh"}
+	for i := range releases {
+		name := fmt.Sprint("team-", i)
+		loop = append(loop, name, fmt.Sprint(folder, "/charts/app-", i%benchCharts), folder+"/values/"+name+".yaml")
 	}
-	return string(out), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	own, peer := b.alternate(*runs, []string{*berth, "check", "--with", b.file("helm-nodes.yaml", stream(pools, node)), folder}, loop)
+	if found, want := strings.Count(own.stdout(), ".yaml:4: error"), (releases+strandedEvery-1)/strandedEvery; found != want {
+		log.Fatalf("%s: %d findings are on their values line, not %d", own.output, found, want)
+	}
+	b.lessCPU(fmt.Sprintf("check %d Helm releases", releases), own, "helm template", peer, 4)
 }

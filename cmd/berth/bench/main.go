@@ -69,6 +69,7 @@ var measurements = []struct {
 	{"keys", (*bench).keys},
 	{"repository", (*bench).repositories},
 	{"helm", (*bench).helm},
+	{"commands", (*bench).commands},
 	{"export", (*bench).export},
 	{"placement", (*bench).placement},
 	{"runbook", (*bench).runbook},
