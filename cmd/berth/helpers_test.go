@@ -154,11 +154,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// enterClone changes into a git repository with these folders of a fresh clone.
-func enterClone(t *testing.T, dirs ...string) {
+// enterClone changes into a git repository with the manifests of a fresh clone.
+func enterClone(t *testing.T) {
 	t.Helper()
 	files := tree{}
-	for _, dir := range dirs {
+	for _, dir := range []string{"docs/examples", "fixtures", "golden", "convert/testdata"} {
 		for name, text := range readTree(t, filepath.Join(repoRoot, dir)) {
 			files[dir+"/"+name] = text
 		}

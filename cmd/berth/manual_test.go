@@ -80,17 +80,17 @@ func runBlocks(t *testing.T, text string) string {
 // Installing, and the make targets, are left to the end-to-end tests and CI.
 func TestManual(t *testing.T) {
 	installBerth(t)
+	enterClone(t)
+	runGit(t, "init --quiet")
+	commit(t)
 	for _, name := range pages(t) {
 		text := page(t, name)
 		if !strings.Contains(text, "```console") {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			enterClone(t, "docs/examples", "fixtures/quickstart")
-			if strings.Contains(text, "$ git ") {
-				runGit(t, "init --quiet")
-				commit(t)
-			}
+			runGit(t, "checkout --quiet .")
+			runGit(t, "clean --quiet --force")
 			if name != "README.md" {
 				t.Chdir("docs/examples")
 			}

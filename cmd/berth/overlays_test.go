@@ -129,7 +129,7 @@ func TestKustomizationsAreReadThroughLinksAndSpaces(t *testing.T) {
 // The fixtures are full of patches that cannot be proven, but none of them
 // applies to these paths.
 func TestPatchesElsewhereInTheRepositoryAreNoAlarm(t *testing.T) {
-	enterClone(t, "fixtures", "golden", "convert/testdata")
+	enterClone(t)
 	for _, path := range []string{"quickstart", "quickstart/checluster.yaml", "overlays/merge-patch"} {
 		berth("", "migrate", "fixtures/"+path).expect(t, 0)
 	}
