@@ -39,6 +39,7 @@ func printHelp(w io.Writer, _ string, subject any) {
 		printRows(w, "Common commands", commands[:commonCommands])
 		printRows(w, "Other commands", commands[commonCommands:])
 		fmt.Fprintf(w, "\n%s\n\n\"berth help COMMAND\" shows a command's flags, and \"berth --version\" the version.\n", c.Description)
+		fmt.Fprintln(w, "The manual: https://github.com/berth/berth#documentation")
 	case *cli.Command:
 		printCommandHelp(w, c)
 	}
