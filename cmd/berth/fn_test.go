@@ -60,6 +60,24 @@ func TestFunctionReadsAListInAnyStyle(t *testing.T) {
 	}
 }
 
+func TestFunctionKeepsTheFilesThatItDoesNotChange(t *testing.T) {
+	const kept = "items:\n# About a\n- apiVersion: v1 # old\n  kind: ConfigMap\n  metadata:\n    name: a\n" +
+		"    annotations: {config.kubernetes.io/path: a.yaml}\n  data:\n    text: |+\n      ends in a blank line\n\n"
+	block := resourceList(migrationConfig, legacyItem("a=b", "config.kubernetes.io/path: che.yaml"))
+	block = "results:\n- message: old\n" + strings.Replace(block, "items:\n", kept, 1)
+	asJSON, err := yaml.YAMLToJSON([]byte(block))
+	must(t, err)
+	for _, list := range []string{block, string(asJSON)} {
+		out := berth(list).expect(t, exitDone, "1 fix").stdout
+		items := objectsIn(out)
+		if len(items) != 2 || textAt(items[1], "spec", "devEnvironments", "nodeSelector", "a") != "b" || len(resultsIn(t, out)) != 1 ||
+			!strings.Contains(out, "Migration") || list == block && !strings.Contains(out, kept) {
+			t.Fatal(out)
+		}
+		sameJSON(t, "the other item", items[0], objectsIn(block)[0])
+	}
+}
+
 func TestFunctionErrorKeepsEveryItem(t *testing.T) {
 	good, bad := strings.Replace(legacyItem("a=b", ""), "name: che", "name: good", 1), legacyItem("a b", "config.kubernetes.io/path: che.yaml")
 	list := resourceList(migrationConfig, good, bad)

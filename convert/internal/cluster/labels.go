@@ -52,7 +52,10 @@ func IsAgentLabel(key string) bool { return inDomain(key, agentDomains...) }
 
 func inDomain(key string, domains ...string) bool {
 	prefix, _, ok := strings.Cut(key, "/")
-	return ok && slices.ContainsFunc(domains, func(domain string) bool { return prefix == domain || strings.HasSuffix(prefix, "."+domain) })
+	return ok && slices.ContainsFunc(domains, func(domain string) bool {
+		sub, isIn := strings.CutSuffix(prefix, domain)
+		return isIn && (sub == "" || strings.HasSuffix(sub, "."))
+	})
 }
 
 // CanonicalKey returns the label under which a pool names the same value.

@@ -3,6 +3,7 @@ package krm
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	kyaml "sigs.k8s.io/yaml"
 
@@ -59,11 +60,15 @@ func Answer(list []byte, findings []convert.Finding) ([]byte, error) {
 	if results == nil {
 		return list, nil
 	}
-	tail, err := kyaml.Marshal(map[string][]result{"results": results})
-	if !bytes.HasSuffix(list, []byte("\n")) {
-		tail = append([]byte("\n"), tail...)
+	out := slices.Concat(bytes.TrimSuffix(list, []byte("\n")), []byte("\nresults:\n"))
+	for i := range results { // all at once would take far more memory
+		text, err := kyaml.Marshal(results[i : i+1])
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, text...)
 	}
-	return append(list[:len(list):len(list)], tail...), err
+	return out, nil
 }
 
 func answerJSON(list []byte, results []result) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing/fstest"
 
@@ -33,7 +34,7 @@ func (l *List) Input() (convert.Input, error) {
 		if err != nil {
 			return in, err
 		}
-		name := cmp.Or(i.path(), FileName)
+		name := i.file()
 		if folder[name] == nil {
 			folder[name], in.Files = &fstest.MapFile{}, append(in.Files, convert.File{Name: name, Path: name})
 		} else {
@@ -48,33 +49,55 @@ func (l *List) Input() (convert.Input, error) {
 }
 
 // Migrated returns the list with the items that a run made of Input.
-func (l *List) Migrated(res *convert.Result) ([]byte, error) {
+func (l *List) Migrated(res *convert.Result) (_ []byte, err error) {
 	switch {
 	case !res.Changed():
 		return l.Data, nil
 	case !l.writtenBack():
 		return res.Files[0].Data, nil
 	}
-	root, err := parseRoot(l.Data)
-	if err != nil {
-		return nil, err
+	sent := map[string][]item{}
+	for _, i := range l.items {
+		sent[i.file()] = append(sent[i.file()], i)
 	}
-	items := field(root, "items").YNode()
-	items.Content = nil
+	var items []*yaml.Node
 	for _, f := range res.Files {
-		inFile, err := itemsIn(f.Data)
+		inFile := sent[f.Name]
+		if f.Changed {
+			inFile, err = itemsIn(f.Data)
+		}
 		if err = cmp.Or(err, numberCopies(inFile)); err != nil {
 			return nil, err
 		}
 		for _, i := range inFile {
-			items.Content = append(items.Content, i.node.YNode())
+			items = append(items, i.node.YNode())
 		}
 	}
+	return l.with(items)
+}
+
+// with returns the list with other items. It prints them one by one, as the
+// encoder holds a hundred times the size of what it is given.
+func (l *List) with(items []*yaml.Node) (text []byte, err error) {
 	if json.Valid(l.Data) {
-		return root.MarshalJSON()
+		field(l.root, "items").YNode().Content = items
+		return l.root.MarshalJSON()
 	}
-	text, err := root.String()
-	return []byte(text), err
+	add := func(kind yaml.Kind, content []*yaml.Node) {
+		part, failure := yaml.String(&yaml.Node{Kind: kind, Content: content})
+		text, err = append(text, part...), cmp.Or(err, failure)
+	}
+	for pair := range slices.Chunk(l.root.Content(), 2) {
+		if key := pair[0].Value; key == "items" {
+			text = append(text, "items:\n"...)
+			for i := range items {
+				add(yaml.SequenceNode, items[i:i+1])
+			}
+		} else if key != "results" {
+			add(yaml.MappingNode, pair)
+		}
+	}
+	return text, err
 }
 
 func itemsIn(file []byte) (items []item, err error) {

@@ -31,6 +31,7 @@ type List struct {
 	// so items come back as they were sent.
 	Data []byte
 
+	root   *yaml.RNode
 	items  []item
 	config *yaml.RNode
 	// built is true under "kustomize build".
@@ -48,7 +49,7 @@ func Parse(data []byte) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &List{Data: data, config: field(root, "functionConfig")}
+	l := &List{Data: data, root: root, config: field(root, "functionConfig")}
 	items := field(root, "items")
 	if items != nil && items.YNode().Kind != yaml.SequenceNode {
 		return nil, errors.New("the items of the ResourceList are not a list")

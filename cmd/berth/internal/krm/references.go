@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ type reference struct {
 // and that a prefix or suffix further out would leave dangling. The function
 // sees nothing of an outer build, so it calls repository to look for one on the disk.
 func (l *List) CheckReferences(migrated []byte, repository func() (Repository, error)) ([]convert.Finding, error) {
-	if !l.built {
+	if !l.built || !bytes.Contains(migrated, []byte("StorageClass")) {
 		return nil, nil
 	}
 	root, err := parseRoot(migrated)

@@ -35,6 +35,9 @@ func (i item) path() string {
 	return cmp.Or(text(i.annotations, kioutil.PathAnnotation), text(i.annotations, "config.kubernetes.io/path"))
 }
 
+// file returns the name under which convert.Run gets the item, if it is written back.
+func (i item) file() string { return cmp.Or(i.path(), FileName) }
+
 const legacyIndex = "config.kubernetes.io/index"
 
 // index returns the item's position in that file.
