@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
@@ -15,19 +16,19 @@ import (
 // overlayRules lends the rules to the overlay package.
 func (pl *pipeline) overlayRules() overlay.Rules {
 	isHeld := func(o *manifest.Object) bool { return pl.holds(o) || pl.untracked[o.File.Path] }
-	rules := overlay.Rules{Fixing: fixingRules(pl.cfg), Migrate: pl.migrateBuild, Held: isHeld, AllowUnproven: pl.cfg.AllowUnproven}
+	rules := overlay.Rules{Fixing: fixingRules(pl.cfg), Held: isHeld, AllowUnproven: pl.cfg.AllowUnproven}
+	exports := sync.OnceValue(func() *rule.Index {
+		return rule.NewIndex(slices.DeleteFunc(slices.Clone(pl.context), func(f *manifest.File) bool { return len(f.Clusters) > 0 && len(pl.cfg.Clusters) > 1 }))
+	})
+	rules.Migrate = func(built []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding {
+		inner := &pipeline{cfg: pl.cfg, files: built, given: exports(), frozen: frozen, authors: pl.authors}
+		inner.run(rules.Fixing)
+		return inner.findings
+	}
 	if pl.cfg.isMove() {
 		rules.Moves = move.IDs
 	}
 	return rules
-}
-
-// migrateBuild runs the fixing rules on objects that kustomize has built.
-func (pl *pipeline) migrateBuild(files []*manifest.File, frozen func(*manifest.Object) bool) []rule.Finding {
-	shared := slices.DeleteFunc(slices.Clone(pl.context), func(f *manifest.File) bool { return len(f.Clusters) > 0 && len(pl.cfg.Clusters) > 1 })
-	inner := &pipeline{cfg: pl.cfg, files: slices.Concat(files, shared), frozen: frozen, authors: pl.authors}
-	inner.run(fixingRules(pl.cfg))
-	return inner.findings
 }
 
 // limitToClusters sets aside the files that the chosen clusters do not get: with

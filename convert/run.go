@@ -102,6 +102,8 @@ type pipeline struct {
 	ids  map[*manifest.Object]objectID
 	// frozen is set only for a run on what kustomize has built, where it stands in for held.
 	frozen func(*manifest.Object) bool
+	// given is set with it, to the exports that all such runs share. They are not in files.
+	given *rule.Index
 }
 
 // An objectID names an object in every run.
@@ -218,7 +220,7 @@ func (pl *pipeline) run(rules []rule.Rule) {
 		}
 		pl.in.step(r.ID)
 		if pl.index == nil {
-			pl.index = rule.NewIndex(pl.files)
+			pl.index = pl.given.With(pl.files)
 		}
 		r.CountsCoverage = true
 		var findings []rule.Finding

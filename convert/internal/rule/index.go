@@ -28,6 +28,8 @@ var (
 type Index struct {
 	files []*manifest.File
 	outer *Index
+	// given holds the objects of x that With did not index again. None of them is due or changed.
+	given *Index
 	// home is set for a cluster. It stands for each of its objects when they look outside it.
 	home *manifest.File
 	// others returns the objects of a kind that are not in the index, and may be in the same cluster.
@@ -51,6 +53,29 @@ func NewIndex(files []*manifest.File) *Index {
 		if f.Form == manifest.Plain && !f.Patch {
 			x.add(f.Outline())
 		}
+	}
+	return x
+}
+
+// With returns what NewIndex would for files and then those of x, which are
+// given for reference. It costs nothing for each object of x, which may be nil.
+func (x *Index) With(files []*manifest.File) *Index {
+	all := NewIndex(files)
+	if x == nil {
+		return all
+	}
+	all.add(nil)
+	all.given, all.files, all.values = x, slices.Concat(files, x.files), joined(all.values, x.values)
+	for kind, objects := range x.byKind {
+		all.byKind[kind] = joined(all.byKind[kind], objects)
+	}
+	return all
+}
+
+// holder returns the index that keeps what is worked out about the objects of a kind.
+func (x *Index) holder(kind manifest.Kind) *Index {
+	if x.given != nil && len(x.given.byKind[kind]) == len(x.byKind[kind]) {
+		return x.given
 	}
 	return x
 }
@@ -126,7 +151,7 @@ func (x *Index) Own(kind manifest.Kind) []*manifest.Object {
 	if x.byKind[kind] == nil {
 		return nil
 	}
-	return x.loaded.Get(kind, func() []*manifest.Object { return manifest.Load(x.byKind[kind]) })
+	return x.holder(kind).loaded.Get(kind, func() []*manifest.Object { return manifest.Load(x.byKind[kind]) })
 }
 
 // All returns the objects of these kinds, or of every kind, whatever their
@@ -156,7 +181,9 @@ func joined(a, b []*manifest.Object) []*manifest.Object {
 // all cores, and before an object is parsed: it has only its file and its type.
 func (x *Index) Where(test func(*manifest.Object) bool, kinds ...manifest.Kind) (all []*manifest.Object) {
 	for layer := range x.Layers() {
-		all = joined(all, layer.where(test, kinds))
+		if all = joined(all, layer.where(test, kinds)); layer.given != nil {
+			all = joined(all, layer.given.where(test, kinds))
+		}
 	}
 	return all
 }
@@ -200,7 +227,7 @@ func (x *Index) Has(kind manifest.Kind) bool {
 }
 
 // IsEmpty reports whether the input has no object at all.
-func (x *Index) IsEmpty() bool { return len(x.objects) == 0 }
+func (x *Index) IsEmpty() bool { return len(x.objects) == 0 && (x.given == nil || x.given.IsEmpty()) }
 
 // Changed returns the objects that a fix has made or edited.
 func (x *Index) Changed() []*manifest.Object { return x.where((*manifest.Object).Changed, nil) }

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -57,6 +59,23 @@ func TestFindKeepsClustersApart(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestWithAnswersAsOneIndexDoes(t *testing.T) {
+	for _, own := range [][]string{nil, {"db.yaml"}, {"db.yaml", "class.yaml"}} {
+		whole, files := index(append(own, "live/class.yaml with", "live/db.yaml with")...)
+		answers := func(x *Index) []any {
+			from := files[0].Objects()[0]
+			found, doubts := x.Find(from, StorageClass, "", "fast")
+			return []any{found, doubts, x.All(), x.All(StorageClass), x.Near(from, StorageClass), x.Files(), x.IsEmpty(), (&Pass{Index: x}).Objects()}
+		}
+		got, want := answers(NewIndex(files[len(own):]).With(files[:len(own)])), answers(whole)
+		for i := range want {
+			if !reflect.DeepEqual(got[i], want[i]) && fmt.Sprint(got[i], want[i]) != "[] []" {
+				t.Errorf("with %v, answer %d is %v, not %v", own, i, got[i], want[i])
+			}
 		}
 	}
 }

@@ -169,7 +169,7 @@ type names struct {
 }
 
 func (x *Index) namesOf(kind manifest.Kind) *names {
-	return x.names.Get(kind, func() *names {
+	return x.holder(kind).names.Get(kind, func() *names {
 		n := &names{byName: map[identity]*duplicates{}, subset: x.Subset(x.Own(kind))}
 		for _, o := range x.Own(kind) {
 			id := identityOf(o)
