@@ -75,7 +75,7 @@ func causeOf(f rule.Finding) string {
 	var causes []string
 	for _, c := range f.Causes {
 		switch {
-		case c.Fault == rule.Invalid:
+		case c.Fault == rule.Invalid, c.Fault == schedule.NoNodeByShape:
 		case c.Fault == schedule.NoNode && cmp.Or(c.Object, f.Object) == f.Object:
 			// Pods that are sent to another place that has no node have a new fault.
 			spec := f.Object.Get(c.At)

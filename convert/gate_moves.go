@@ -3,8 +3,6 @@ package convert
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 
 	"github.com/berth/berth/convert/internal/compare"
@@ -48,16 +46,6 @@ type Placement struct {
 	NoNode bool `json:"noNode"`
 }
 
-// An Unchecked is a part of a change whose effect berth cannot tell: a release
-// that it could not render whole on both sides, or else a place in a changed file.
-type Unchecked struct {
-	Clusters Names  `json:"clusters"`
-	Release  string `json:"release"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Reason   string `json:"reason"`
-}
-
 func exportPlacement(p compare.Placement) Placement {
 	list := func(names []string) []string { return append([]string{}, names...) }
 	return Placement{list(p.Pools), list(p.Nodes), list(p.Zones), list(p.Classes), p.Selector, list(p.Tolerations), p.NoNode}
@@ -66,6 +54,7 @@ func exportPlacement(p compare.Placement) Placement {
 // findMoves compares a checked run with its base.
 func (pl *pipeline) findMoves(pairs pairing) {
 	pl.reportStrandedVolumes(pairs.after)
+	pl.reportFailedTemplates()
 	moves, lines := compare.Moves(pairs.before, pairs.after, pairs.partners), &lineFinder{head: pl}
 	if pl.mayHaveLost(rule.StorageClass) { // a class that is not rendered is not deleted
 		moves = slices.DeleteFunc(moves, func(m compare.Move) bool { return m.Unserved != nil })
@@ -151,7 +140,9 @@ func (pl *pipeline) reportIn(cluster string, f rule.Finding) {
 const placementRule = "placement"
 
 func saysNoNode(i rule.Instance) bool {
-	return slices.ContainsFunc(i.Causes, func(c rule.Cause) bool { return c.Fault == schedule.NoNode || c.Fault == schedule.NoVolume })
+	return slices.ContainsFunc(i.Causes, func(c rule.Cause) bool {
+		return c.Fault == schedule.NoNode || c.Fault == schedule.NoNodeByShape || c.Fault == schedule.NoVolume
+	})
 }
 
 // isInMoves reports whether the moves tell all that f does.
@@ -188,65 +179,4 @@ func claimOf(pv *manifest.Object) string {
 		return ref.Get("namespace").Text() + "/" + ref.Get("name").Text()
 	}
 	return ""
-}
-
-var poolResource = regexp.MustCompile(`node_group|node_pool|autoscaling_group|storage_class`)
-
-// unchecked returns what the change touches among all that was not rendered or not checked.
-func (pl *pipeline) unchecked(notJudged []NotJudged) []Unchecked {
-	list, clusters := []Unchecked{}, map[Unchecked][]string{}
-	add := func(cluster string, u Unchecked) {
-		if _, seen := clusters[u]; !seen {
-			list, clusters[u] = append(list, u), nil
-		}
-		if cluster != "" && !slices.Contains(clusters[u], cluster) {
-			clusters[u] = append(clusters[u], cluster)
-		}
-	}
-	before, after := slices.Collect(pl.base.releases), slices.Collect(pl.releases)
-	partners := compare.Pair(before, after,
-		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Name} },
-		func(rel *deploy.Release) [2]string { return [2]string{rel.Cluster.Name, rel.Title()} })
-	isChanged := make([]bool, len(after))
-	manifest.Parallel(len(after), func(i int) {
-		isChanged[i] = partners[i] < 0 || len(after[i].Gaps)+len(before[partners[i]].Gaps) > 0 && pl.repo.Digest(after[i]) != pl.base.repo.Digest(before[partners[i]])
-	})
-	for i, rel := range after {
-		gaps, prefix := rel.Gaps, ""
-		if len(gaps) == 0 && partners[i] >= 0 {
-			gaps, prefix = before[partners[i]].Gaps, "in the base: "
-		}
-		if isChanged[i] && len(gaps) > 0 {
-			add(rel.Cluster.Name, Unchecked{Release: rel.Title(), File: gaps[0].At.File.Name, Line: gaps[0].At.Line, Reason: prefix + gaps[0].Reason})
-		}
-	}
-	isGap, lines := map[NotJudged]bool{}, &lineFinder{head: pl}
-	for _, gap := range pl.gaps() {
-		isGap[gap] = true
-	}
-	files := map[string]*manifest.File{}
-	for _, f := range pl.subjects {
-		files[f.Name] = f
-		if path.Ext(f.Name) == ".tf" && !pl.hasPlan() {
-			if line := lines.firstIn(f, poolResource); line > 0 {
-				add("", Unchecked{File: f.Name, Line: line, Reason: "the file declares node pools or classes; give its plan with --with"})
-			}
-		}
-	}
-	for _, f := range pl.context {
-		if plan := pl.plans[f]; plan != nil {
-			for _, reason := range plan.Unclear() {
-				add("", Unchecked{File: f.Name, Line: 1, Reason: reason})
-			}
-		}
-	}
-	for _, place := range notJudged {
-		if f := files[place.File]; f != nil && !isGap[place] && lines.touches(f, place.Line) {
-			add("", Unchecked{File: place.File, Line: place.Line, Reason: place.Reason})
-		}
-	}
-	for i := range list {
-		list[i].Clusters = newNames(clusters[list[i]])
-	}
-	return list
 }

@@ -38,19 +38,29 @@ func (pl *pipeline) sharedFiles() (names []string) {
 	if len(pl.cfg.OnlyClusters) == 0 {
 		return nil
 	}
-	before, own := pl.repo.Before, map[*trace.Kustomization]bool{}
-	for rel := range before.AllReleases {
-		switch {
-		case slices.Contains(before.Clusters, rel.Cluster):
-			own[rel.Folder()] = true
-			for _, in := range rel.Charts {
-				if in.Path != "" && (rel.Deployer != nil || len(in.Values) > 0) {
-					names = append(names, path.Join(in.Path, "values.yaml"))
+	before, own, ownValues := pl.repo.Before, map[*trace.Kustomization]bool{}, map[string]bool{}
+	for rel := range before.Releases {
+		for _, k := range rel.Folders() {
+			own[k] = true
+		}
+		for _, in := range rel.Charts {
+			if in.Path != "" && (rel.Deployer != nil || len(in.Values) > 0) {
+				names = append(names, path.Join(in.Path, "values.yaml"))
+			}
+			for _, layer := range in.Values {
+				for _, name := range layer.Files {
+					ownValues[name] = true
 				}
 			}
-		case rel.Cluster.Name != "":
-			names = append(names, pl.repo.FilesOf(rel)...)
 		}
+	}
+	for rel := range before.AllReleases {
+		if rel.Cluster.Name == "" || slices.Contains(before.Clusters, rel.Cluster) {
+			continue
+		}
+		names = append(names, slices.DeleteFunc(pl.repo.FilesOf(rel), func(name string) bool {
+			return ownValues[name] && rel.Recipe.Chart != nil && !rel.Recipe.Chart.TakesValuesFrom(name)
+		})...)
 	}
 	for _, k := range pl.repo.Outermost() {
 		if !k.Has(func(k *trace.Kustomization) bool { return own[k] }) {
@@ -80,9 +90,23 @@ func (pl *pipeline) finishMove() {
 	}
 	m.Make()
 	pl.render()
-	for _, f := range append(m.Findings(pl.cfg.AllowUnproven), pl.changedClusters()...) {
+	for _, f := range slices.Concat(m.Findings(pl.cfg.AllowUnproven), pl.changedClusters(), pl.staleCharts()) {
 		pl.report(f)
 	}
+}
+
+// staleCharts warns of the edits that Flux will not deploy as they are. A plan has a step for those.
+func (pl *pipeline) staleCharts() (findings []rule.Finding) {
+	for rel := range pl.rendering.Releases {
+		if pl.authors == nil && pl.repo.AwaitsVersion(rel) {
+			findings = append(findings, rule.Finding{
+				Rule: overlay.RuleID, Severity: rule.Warning, File: rel.Declared.File, Line: rel.Declared.Line,
+				Message: "the move edits the chart " + pl.repo.Name(rel.Recipe.Chart.Path) + ", which Flux builds again only for a new version",
+				Advice:  "raise the version in its Chart.yaml, or set reconcileStrategy: Revision",
+			})
+		}
+	}
+	return findings
 }
 
 // changedClusters names them, and the changed overlays that were not given.

@@ -62,7 +62,11 @@ func Where(cfg Config, in Input, key, value string) (*Dependents, error) {
 		}
 		s.addMentions()
 	})
-	d := &Dependents{NotJudged: pl.notJudged()}
+	isBeside := map[string]bool{} // what no cluster deploys matters only if it names the label
+	for _, f := range pl.subjects {
+		isBeside[f.Name] = f.Role == manifest.Outside && !strings.Contains(f.Text, cmp.Or(value, key))
+	}
+	d := &Dependents{NotJudged: slices.DeleteFunc(pl.notJudged(), func(n NotJudged) bool { return isBeside[n.File] })}
 	for _, own := range found {
 		d.Only, d.Also, d.Volumes = append(d.Only, own.Only...), append(d.Also, own.Also...), append(d.Volumes, own.Volumes...)
 		d.NotJudged, d.Checked = append(d.NotJudged, own.NotJudged...), d.Checked+own.Checked

@@ -36,8 +36,8 @@ type Change struct {
 	// Release renders it, and Build names the folder or the chart of that. Without one, its file is applied as it is.
 	Release *deploy.Release
 	Build   string
-	// EditedChart names the folder of the release's chart, if the migration edits that or one of its values files.
-	EditedChart string
+	// StaleChart names the folder of the release's chart, if that needs a new version for the edits to be deployed.
+	StaleChart string
 
 	Created bool
 	// Converted means that its apiVersion changed. Fields then has only the
@@ -63,8 +63,8 @@ func (m Migration) Changes() (changes []Change) {
 			changes[i].Build = tree.Name(c.Release.Recipe.Kustomization.Dir)
 		default:
 			changes[i].Build = c.Release.Name
-			if chart := c.Release.Recipe.Chart; chart.Path != "" && chart.Reads(tree, tree.IsChanged) {
-				changes[i].EditedChart = tree.Name(chart.Path)
+			if m.Rendering.AwaitsVersion(c.Release) {
+				changes[i].StaleChart = tree.Name(c.Release.Recipe.Chart.Path)
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func (s Subject) NameOf(p *workload.PodSet) string {
 	return p.Who
 }
 
-func (s Subject) isByShape() bool { return !s.Scheduler.Readers.Reads(s.Kind) }
+func (s Subject) isByShape() bool { return !s.Scheduler.Readers.Reads(s.Kind) || s.File.Patch }
 
 // A Placement is where the pods of one set can run. Its lists are sorted.
 type Placement struct {

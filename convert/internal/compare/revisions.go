@@ -135,6 +135,9 @@ func (m Migration) revisionOf(c *deploy.Cluster, shared *rule.Index) revision {
 			}
 			continue
 		}
+		if slices.ContainsFunc(rel.Fragments, (*manifest.Object).Changed) {
+			r.unseen = append(r.unseen, Change{Object: &manifest.Object{File: rel.Declared.File}, Release: rel})
+		}
 		file := func(side *deploy.Release) *manifest.File {
 			f := &manifest.File{Name: "build.yaml", Path: "build.yaml", Listed: true, Home: buildHome}
 			if !m.Rendering.IsAskedAbout(rel) {

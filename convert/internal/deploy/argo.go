@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,9 +25,6 @@ var (
 	application    = manifest.Kind{Group: argoGroup, Name: "Application"}
 	applicationSet = manifest.Kind{Group: argoGroup, Name: "ApplicationSet"}
 )
-
-// beforeHost matches what differs between the URLs of one repository.
-var beforeHost = regexp.MustCompile(`^(\w+://)?([^/@]*@)?`)
 
 // argoSpec leads to the spec of an Application, or to that of the template of an ApplicationSet.
 func argoSpec(n *manifest.Node) manifest.Path {
@@ -63,9 +59,7 @@ func sourcesOfApplication(n *manifest.Node) (sources []source) {
 	}
 	for _, at := range places {
 		s := n.Get(at...)
-		url := strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(s.Get("repoURL").Text(), "/"), ".git"))
-		url = strings.ReplaceAll(url[len(beforeHost.FindString(url)):], ":", "/")
-		sources = append(sources, source{repository: url, path: s.Get("path").Text(), at: at})
+		sources = append(sources, source{repository: repositoryAt(s.Get("repoURL").Text()), path: s.Get("path").Text(), at: at})
 	}
 	return sources
 }

@@ -43,6 +43,8 @@ type Cluster struct {
 	certain bool
 	// ofCharts means that it starts from a helmfile, or from a chart that nothing deploys.
 	ofCharts bool
+	// unlisted means that the config leads to it and does not name it. It only counts as one that a fix must spare.
+	unlisted bool
 	index    func() *rule.Index
 }
 
@@ -142,13 +144,48 @@ func (d *discovery) declaredClusters() (clusters []*Cluster, err error) {
 	}
 	d.follow(slices.Concat(roots...))
 	for i := range d.options.Declared {
-		own, err := d.declaredCluster(&d.options.Declared[i], tops[i], outermost(roots[i]))
+		own, err := d.declaredCluster(&d.options.Declared[i], tops[i], d.outermost(roots[i]))
 		if err != nil {
 			return nil, err
 		}
 		clusters = append(clusters, own...)
 	}
-	return clusters, nil
+	return d.withoutRepeats(clusters), nil
+}
+
+// withoutRepeats keeps the unlisted clusters only where some must be spared, and only those that no other one stands for.
+func (d *discovery) withoutRepeats(clusters []*Cluster) []*Cluster {
+	seen := map[string]bool{}
+	isSeen := func(rel *Release) bool {
+		key := rel.Name + rel.destination
+		defer func() { seen[key] = true }()
+		return seen[key]
+	}
+	for _, c := range clusters {
+		for _, rel := range c.Releases {
+			seen[rel.Name+rel.destination] = seen[rel.Name+rel.destination] || !c.unlisted
+		}
+	}
+	return slices.DeleteFunc(clusters, func(c *Cluster) bool {
+		if c.unlisted {
+			c.Releases = slices.DeleteFunc(c.Releases, isSeen)
+		}
+		return c.unlisted && (len(c.Releases) == 0 || len(d.options.Only) == 0 || d.options.OnlyLooks)
+	})
+}
+
+// namesOf returns the destinations that mean one cluster, as Argo CD knows each by a name and by a server.
+func (d *discovery) namesOf(destination string, roots []*root) []string {
+	for _, r := range roots[:min(len(roots), 1)] {
+		for secret := range d.clusterSecrets(&Release{root: r}) {
+			name, _ := secret.Datum("name")
+			server, _ := secret.Datum("server")
+			if names := []string{destinationName(name), destinationName(server)}; name != "" && server != "" && slices.Contains(names, destination) {
+				return slices.Compact(names)
+			}
+		}
+	}
+	return []string{destination}
 }
 
 // releaseAt returns the release of a path of the config: a kustomization, a folder as Flux applies it, or a file.
@@ -210,21 +247,36 @@ func (d *discovery) declaredCluster(declared *Declared, tops []*Release, roots [
 	}
 	own := &Cluster{Name: declared.Name, home: &manifest.File{Path: declared.At.File.Path}, declared: declared, certain: true}
 	names, wanted := slices.Sorted(maps.Keys(byDestination)), destinationName(declared.Destination)
+	var unlisted []*Cluster
+	if declared.Destination != "" {
+		meant := d.namesOf(wanted, roots)
+		for _, name := range names {
+			if slices.Contains(meant, name) {
+				own.Releases = append(own.Releases, byDestination[name]...)
+			} else {
+				unlisted = append(unlisted, &Cluster{
+					Name: "@" + cmp.Or(name, "in-cluster"), Releases: byDestination[name], home: new(*own.home), declared: &Declared{}, certain: true, unlisted: true,
+				})
+			}
+		}
+	}
 	switch {
-	case wanted != "" && byDestination[wanted] == nil && !d.options.IsBase:
+	case wanted != "" && own.Releases == nil && !d.options.IsBase:
 		return nil, fmt.Errorf("%s: line %d: the cluster %s deploys nothing to the destination %q%s", declared.At.File.Name, declared.At.Line,
 			declared.Name, declared.Destination, alternatives(wanted, slices.DeleteFunc(names, func(name string) bool { return name == "" })))
 	case wanted != "":
-		own.Releases = byDestination[wanted]
-		return []*Cluster{own}, nil
-	case declared.Destination == "" && len(names) == 1:
+		return append(unlisted, own), nil
+	case declared.Destination != "":
+		own.Releases = slices.Concat(tops, own.Releases)
+		return append(unlisted, own), nil
+	case len(names) == 1:
 		own.Releases = slices.Concat(tops, deployed)
 		return []*Cluster{own}, nil
 	}
 	own.Releases = slices.Concat(tops, byDestination[""])
 	clusters := []*Cluster{own}
 	for _, name := range names {
-		if name != "" && declared.Destination == "" {
+		if name != "" {
 			clusters = append(clusters, &Cluster{
 				Name: own.Name + "@" + name, Releases: byDestination[name], home: new(*own.home), declared: &Declared{}, certain: true,
 			})
@@ -271,10 +323,13 @@ func (d *discovery) finish(all []*Cluster) (*Rendering, error) {
 	}
 	slices.SortStableFunc(r.found, func(a, b *Cluster) int { return strings.Compare(a.Name, b.Name) })
 	for _, c := range r.found {
-		names = append(names, c.Name)
 		for _, rel := range c.Releases {
 			rel.Cluster = c
 		}
+		if c.unlisted {
+			continue
+		}
+		names = append(names, c.Name)
 		if len(d.options.Only) == 0 || slices.Contains(d.options.Only, c.Name) {
 			r.Clusters = append(r.Clusters, c)
 		}

@@ -216,7 +216,7 @@ func (d *discovery) releasesOfOne(deployer Deployer, parent *Release, root *root
 func (rel *Release) obstruct(obstacle string) {
 	if obstacle != "" {
 		rel.Deployer.Obstacle, rel.Recipe.Kustomization, rel.Recipe.Chart = obstacle, nil, nil
-		rel.Objects, rel.Charts, rel.Failed = nil, nil, true
+		rel.Objects, rel.Fragments, rel.Charts, rel.Failed = nil, nil, nil, true
 		rel.Gaps = []render.Gap{{At: rel.Declared, Reason: fmt.Sprintf("%s %s", rel.Deployer.Object, obstacle)}}
 	}
 }
@@ -258,8 +258,8 @@ func (d *discovery) folderOf(deployer *Deployer) (dir, top, obstacle string) {
 	}
 	// Every repository has a top, so that path is no sign of this one.
 	file := deployer.Source.File
-	isOwnTop := deployer.repository == bootstrapSource && (file.Role == manifest.Subject || d.IsInGit(tree.Clean(file.Path)))
-	if dir, top = d.DeployedFolder(deployer.Source, deployer.path); dir == "" || tree.Clean(deployer.path) == "." && !isOwnTop {
+	isOwnTop := d.isBootstrapSource(deployer.repository) && (file.Role == manifest.Subject || d.IsInGit(tree.Clean(file.Path)))
+	if dir, top = d.DeployedFolder(deployer.Source, deployer.path); dir == "" || tree.Clean(deployer.path) == "." && !isOwnTop || d.isOtherSource(deployer.repository) {
 		return "", "", isForeign
 	}
 	return dir, top, ""

@@ -115,7 +115,7 @@ func (d *discovery) findRoots() (roots []*root) {
 		d.follow(found)
 		roots = append(roots, found...)
 	}
-	return outermost(roots)
+	return d.outermost(roots)
 }
 
 func appliedKustomizations(roots []*root) map[*trace.Kustomization]bool {
@@ -280,7 +280,7 @@ func (r *root) placement() placement {
 }
 
 // outermost drops each root that another one applies. Of two that apply each other, the first stays.
-func outermost(roots []*root) (kept []*root) {
+func (d *discovery) outermost(roots []*root) (kept []*root) {
 	appliers := map[placement][]int{}
 	for i, r := range roots {
 		for p := range r.applies {
@@ -292,19 +292,20 @@ func outermost(roots []*root) (kept []*root) {
 			kept = append(kept, r)
 		}
 	}
-	dropForeign(kept)
+	d.dropForeign(kept)
 	return kept
 }
 
 // dropForeign leaves the releases of other repositories unrendered: their path
 // may exist here by chance. This repository is the one that Flux was installed
 // from, or from which a deployer applies deployers. With no such sign it may be any.
-func dropForeign(roots []*root) {
+func (d *discovery) dropForeign(roots []*root) {
+	isBootstrap := d.isBootstrapSource
 	own := map[string][]string{} // by tool
 	for _, r := range roots {
 		for _, rel := range r.releases {
 			hasDeployers := slices.ContainsFunc(rel.Objects, func(o *manifest.Object) bool { return IsDeployer(o.Kind) })
-			if d := rel.Deployer; (d.repository == bootstrapSource || d.repository != "" && hasDeployers) && !slices.Contains(own[d.Tool], d.repository) {
+			if d := rel.Deployer; (isBootstrap(d.repository) || d.repository != "" && hasDeployers) && !slices.Contains(own[d.Tool], d.repository) {
 				own[d.Tool] = append(own[d.Tool], d.repository)
 			}
 		}

@@ -166,3 +166,13 @@ func (d *discovery) readPostRenderers(rel *Release, c *render.Chart) (obstacle s
 	}
 	return ""
 }
+
+// AwaitsVersion reports whether the fixes edit a chart that Flux builds again only once its version has changed.
+func (r *Repo) AwaitsVersion(rel *Release) bool {
+	c := rel.Recipe.Chart
+	if c == nil || c.Path == "" || rel.Deployer == nil || rel.Deployer.Object.Kind != helmRelease {
+		return false
+	}
+	spec := rel.Deployer.Object.Root.Get("spec", "chart", "spec")
+	return spec.Get("reconcileStrategy").Text() != "Revision" && c.Reads(r.Tree, r.IsChanged)
+}

@@ -10,18 +10,21 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
 
 	"github.com/berth/berth/convert/chart"
-	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/trace"
 )
 
-// kustomizeChart returns the chart of the item of helmCharts at a path of k.
-func (r *Repo) kustomizeChart(rel *render.Release, k *trace.Kustomization, at manifest.Path) *render.Chart {
-	side := rel.Recipe.Side
-	root := side.Of(k.Object)
+// kustomizeChart returns that of an item of helmCharts, or of a generator's config.
+func (r *Repo) kustomizeChart(rel *render.Release, k *trace.Kustomization, o trace.Omission) *render.Chart {
+	side, owner, at := rel.Recipe.Side, k.Object, o.At
+	globals := trace.Field(side.Of(owner), "helmGlobals")
+	if o.Generator != nil {
+		owner, at, globals = o.Generator, nil, side.Of(o.Generator)
+	}
+	root := side.Of(owner)
 	var args types.HelmChart
 	_ = root.Get(at...).Decode(&args) // the build reports a malformed one
-	place := render.Place{File: k.Object.File, Line: k.Object.Line(at)}
+	place := render.Place{File: owner.File, Line: owner.Line(at)}
 	b := r.newChart(side, rel.Recipe.Cluster, place, cmp.Or(args.ReleaseName, args.NameTemplate, "release-name"), cmp.Or(args.Namespace, trace.Field(root, "namespace").Text()))
 	b.Templated, b.KubeVersion, b.APIVersions = true, cmp.Or(args.KubeVersion, b.KubeVersion), slices.Concat(b.APIVersions, args.ApiVersions)
 	b.Skip, b.Spec = 0, at
@@ -31,7 +34,7 @@ func (r *Repo) kustomizeChart(rel *render.Release, k *trace.Kustomization, at ma
 		}
 	}
 
-	home := cmp.Or(trace.Field(root, "helmGlobals").Get("chartHome").Text(), types.HelmDefaultHome)
+	home := cmp.Or(globals.Get("chartHome").Text(), types.HelmDefaultHome)
 	if args.Repo != "" && args.Version != "" {
 		home = path.Join(home, args.Name+"-"+args.Version)
 	}
@@ -54,7 +57,7 @@ func (r *Repo) kustomizeChart(rel *render.Release, k *trace.Kustomization, at ma
 	case args.ValuesMerge == "merge" && b.Path != "":
 		b.addFile(path.Join(b.Path, "values.yaml"), place, true)
 	}
-	b.addValues(inline, func(v render.Value) render.Place { return r.LocateValue(nil, k.Object, at.Key("valuesInline"), v) })
+	b.addValues(inline, func(v render.Value) render.Place { return r.LocateValue(nil, owner, at.Key("valuesInline"), v) })
 	switch {
 	case inline.IsEmpty() || args.ValuesMerge == "replace":
 	case args.ValuesMerge != "merge":

@@ -198,7 +198,7 @@ func (d *discovery) followTops(groups map[string][]*Release, names []string) (cl
 		own := &Cluster{Releases: groups[name], home: &manifest.File{Path: groups[name][0].Declared.File.Path}, ofCharts: true}
 		byDestination := map[string]*Cluster{"": own}
 		clusters = append(clusters, own)
-		for _, r := range outermost(roots[i]) {
+		for _, r := range d.outermost(roots[i]) {
 			for _, rel := range r.releases {
 				if own.Name = name; byDestination[rel.destination] == nil {
 					byDestination[rel.destination] = &Cluster{Name: name + rel.destination, home: new(*own.home), ofCharts: true, certain: true, destination: rel.destination}

@@ -13,12 +13,20 @@ import (
 // Original returns the release as it is before the fixes.
 func (rel *Release) Original() *Release { return cmp.Or(rel.Before, rel) }
 
-// Folder returns the outermost kustomization of the release that is in a file, or nil.
-func (rel *Release) Folder() *trace.Kustomization {
-	if k := rel.Recipe.Kustomization; k != nil && k.Overlay != nil {
-		return k.Base
+// Folders returns the outermost kustomizations of the release that are in a file. It has several if its deployer takes all of a folder.
+func (rel *Release) Folders() (folders []*trace.Kustomization) {
+	switch k := rel.Recipe.Kustomization; {
+	case k == nil:
+	case k.Overlay == nil || k.Base != nil:
+		return []*trace.Kustomization{cmp.Or(k.Base, k)}
+	default:
+		for _, ref := range k.Resources {
+			if ref.Inner != nil {
+				folders = append(folders, ref.Inner)
+			}
+		}
 	}
-	return rel.Recipe.Kustomization
+	return folders
 }
 
 // Patches returns the list of patches of its deployer, which may have none yet.

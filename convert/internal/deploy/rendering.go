@@ -115,7 +115,7 @@ func (r *Rendering) RenderCluster(c *Cluster) map[*manifest.File]*Release {
 		byFile := map[*manifest.File]*Release{}
 		for _, rel := range c.Releases {
 			deployers := rel.deployers()
-			for _, o := range rel.Objects {
+			for _, o := range rel.Known() {
 				o.File.Deployers = deployers
 				o.File.Home, o.File.Release, byFile[o.File] = c.home, rel.Name, rel
 			}
@@ -128,7 +128,7 @@ func (r *Rendering) RenderCluster(c *Cluster) map[*manifest.File]*Release {
 func (r *Rendering) Objects(c *Cluster) (objects []*manifest.Object) {
 	r.RenderCluster(c)
 	for _, rel := range c.Releases {
-		objects = append(objects, rel.Objects...)
+		objects = append(objects, rel.Known()...)
 	}
 	return objects
 }
@@ -235,7 +235,8 @@ func (r *Rendering) Applies(clusters []*Cluster) func(file string, line int) boo
 			if u.patch.Entry.Inline != nil {
 				first = u.patch.Entry.HomeLine(0)
 			}
-			return first <= line && line <= last && r.Matched(u.rel.Recipe.Kustomization, u.rel.Recipe.Side)[u.patch.Object]
+			isFrom := func(o *manifest.Object) bool { return slices.Contains(u.rel.FragmentOf(o).Patches, u.patch) }
+			return first <= line && line <= last && (r.Matched(u.rel.Recipe.Kustomization, u.rel.Recipe.Side)[u.patch.Object] || slices.ContainsFunc(u.rel.Fragments, isFrom))
 		})
 	}
 }

@@ -55,6 +55,7 @@ type Repo struct {
 	files     []*manifest.File
 	holding   map[string]bool           // the files with a deployer
 	artifacts map[string][]artifactCopy // by name
+	gitURLs   map[string][]string       // by the name of a GitRepository
 	entries   map[entryKey]*trace.Entry
 	derived   map[derivedKey]*trace.Kustomization
 	ignores   map[string][]ignorePattern // by folder
@@ -69,7 +70,7 @@ func Read(files []*manifest.File, options Options) (*Repo, error) {
 	r := &Repo{
 		Renderer: &render.Renderer{Graph: trace.Read(tree.New(files, options.Disk, options.Roots)), Whole: options.Whole, Helm: options.Helm, Shared: options.Shared},
 		options:  options, files: files, Followed: map[*manifest.Object]bool{}, holding: map[string]bool{},
-		artifacts: map[string][]artifactCopy{}, entries: map[entryKey]*trace.Entry{},
+		artifacts: map[string][]artifactCopy{}, gitURLs: map[string][]string{}, entries: map[entryKey]*trace.Entry{},
 		derived: map[derivedKey]*trace.Kustomization{}, ignores: map[string][]ignorePattern{},
 	}
 	r.ChartAt = r.kustomizeChart
@@ -134,10 +135,13 @@ func (r *Repo) findDeployers() {
 		}
 		r.DeployerFiles = append(r.DeployerFiles, f)
 		for _, o := range f.Outline() {
-			if IsDeployer(o.Kind) {
+			switch {
+			case IsDeployer(o.Kind):
 				r.holding[tree.Clean(f.Path)] = true
-			} else if o.Kind == artifactGenerator {
+			case o.Kind == artifactGenerator:
 				r.readArtifacts(o)
+			case o.Kind == gitRepository:
+				r.readGitRepository(o)
 			}
 		}
 	}

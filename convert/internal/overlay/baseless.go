@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -63,12 +62,11 @@ func (m *migration) isUndone(e manifest.Edit, later *trace.Patch) bool {
 
 // asTarget is asObject, with the kind and name of what the patch is for.
 func asTarget(p *trace.Patch) *manifest.Node {
-	n, target := asObject(p), p.Target(trace.Before)
-	if kind := trace.Field(target, "kind").Text(); kind != "" && kind != n.Get("kind").Text() {
-		n = n.With(manifest.Path{"kind"}, kind).With(manifest.Path{"apiVersion"}, cmp.Or(trace.Field(target, "group").Text(), "unknown")+"/v1")
-	}
-	if name := trace.Field(target, "name").Text(); name != "" {
-		n = n.With(manifest.Path{"metadata", "name"}, name)
+	n, empty := asObject(p), p.EmptyTarget(trace.Before)
+	for _, at := range empty.Values(nil) {
+		if text := empty.Get(at...).Text(); text != "" && text != n.Get(at...).Text() {
+			n = n.With(at, text)
+		}
 	}
 	return n
 }

@@ -122,6 +122,8 @@ func (m *Move) isOpen(rel *deploy.Release, f rule.Finding) bool {
 	switch {
 	case f.Object.IsCharted(f.At) || m.wants[rel.Original()] == nil:
 		return false
+	case rel.FragmentOf(f.Object) != nil: // the patches that may be edited have been
+		return f.Fix != nil && !isEditable(m.repo.Locate(&rel.Release, f.Object, f.At, nil).File)
 	case source == nil:
 		return !m.repo.rules.Held(f.Object) && (rel.IsOfChart(f.Object) || f.Fix != nil)
 	case m.repo.rules.Held(source) || m.repo.failed[source.Outermost()] || source.Encrypted():
@@ -187,7 +189,7 @@ func (m *Move) missesIn(rel *deploy.Release) (misses []miss) {
 	wanted := map[trace.Key][]*manifest.Node{}
 	expect := func(from *deploy.Release, ofCharts bool) {
 		m.repo.Render(&from.Release)
-		for _, o := range from.Objects {
+		for _, o := range from.Known() {
 			if key := trace.KeyOf(o.Root); from.IsOfChart(o) == ofCharts && !m.isCarrier(from, o) {
 				wanted[key] = append(wanted[key], cmp.Or(m.wants[rel.Original()][key], o).Root)
 			}
@@ -195,7 +197,7 @@ func (m *Move) missesIn(rel *deploy.Release) (misses []miss) {
 	}
 	expect(rel.Original(), true)
 	expect(cmp.Or(m.baselines[rel.Original()], rel), false)
-	for _, o := range rel.Objects {
+	for _, o := range rel.Known() {
 		key := trace.KeyOf(o.Root)
 		switch {
 		case m.isCarrier(rel, o):

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
+	"github.com/berth/berth/convert/internal/tree"
 )
 
 // An override is a patch for the kustomization of a release.
@@ -38,6 +40,30 @@ func asPatch(source *manifest.Object, operations []operation) *manifest.Node {
 
 var listStep = regexp.MustCompile(`^(-|\[?\d+\]?)$`)
 
+// overrideFragment plans a patch for an object that is left out, if each edit holds whatever else that has.
+func (w *writer) overrideFragment(miss miss, fragment *trace.Fragment) {
+	var operations []operation
+	for _, e := range editsOf(miss.differences) {
+		own := e.operations(miss.object.Root)
+		appends := !slices.ContainsFunc(own, func(op operation) bool { return !strings.HasSuffix(op.Path, "/tolerations/-") })
+		if !fragment.IsNamed || !e.isInPlace() && !appends {
+			return
+		}
+		operations = append(operations, own...)
+	}
+	w.override(miss.release, miss.object, operations)
+}
+
+// ownFolder returns the outermost kustomization of rel that brings source, or nil.
+func ownFolder(rel *deploy.Release, source *manifest.Object) *trace.Kustomization {
+	for _, k := range rel.Folders() {
+		if k.Dir == rel.Recipe.Kustomization.Dir || k.Reads(func(name string) bool { return name == tree.Clean(source.File.Path) }) {
+			return k
+		}
+	}
+	return nil
+}
+
 // override plans a patch in the release's own kustomization or, if that is shared, in its deployer.
 func (w *writer) override(rel *deploy.Release, source *manifest.Object, operations []operation) {
 	target := manifest.Map{{Key: "kind", Value: source.Kind.Name}, {Key: "name", Value: source.Name}}
@@ -45,7 +71,7 @@ func (w *writer) override(rel *deploy.Release, source *manifest.Object, operatio
 		target = append(target, manifest.Pair{Key: "namespace", Value: source.Namespace})
 	}
 	item := manifest.NewNode(manifest.Map{{Key: "target", Value: target}, {Key: "patch", Value: manifest.Literal(manifest.YAML(asPatch(source, operations)))}})
-	if k := rel.Folder(); k != nil && isEditable(k.Object.File) && !k.Included {
+	if k := ownFolder(rel, source); k != nil && isEditable(k.Object.File) && !k.Included {
 		if !slices.ContainsFunc(w.overrides, func(o override) bool { return o.k == k && o.item.Equal(item) }) {
 			w.overrides = append(w.overrides, override{k, item})
 			w.note(k.Object, manifest.Path{"patches"}, source)

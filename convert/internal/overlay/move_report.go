@@ -3,6 +3,7 @@ package overlay
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
@@ -12,7 +13,9 @@ import (
 )
 
 const (
-	adviceByHand   = "berth found no edit that gives this; make it by hand, or leave these pods out with --only"
+	adviceOnly     = ", or leave these pods out with --only"
+	adviceByHand   = "berth found no edit that gives this; make it by hand" + adviceOnly
+	adviceShared   = "%s is not this cluster's alone, and berth found no override that gives this; write one by hand" + adviceOnly
 	adviceUnproven = "if that is meant, --allow-unproven makes the edits all the same"
 )
 
@@ -22,7 +25,7 @@ func (m *Move) Findings(allowUnproven bool) []rule.Finding {
 	errors := append(m.report(rendering, misses), m.unproven(rendering)...)
 	for i := range errors {
 		// What is rendered wrongly for sure is no matter of proof.
-		if allowUnproven && errors[i].Advice != adviceByHand {
+		if allowUnproven && !strings.HasSuffix(errors[i].Advice, adviceOnly) {
 			errors[i].Severity, errors[i].Advice = rule.Warning, "compare what is deployed yourself"
 		}
 	}
@@ -75,6 +78,9 @@ func (m *Move) describe(miss miss, e edit) rule.Finding {
 		f.Message = fmt.Sprintf("the move would leave %s as %s, where %s should be %s", e.from, got, e.Path[len(e.Path)-1], want)
 	default:
 		f.Message = fmt.Sprintf("the move would leave %s as %s, where it should be %s", e.Path, got, want)
+	}
+	if home := m.repo.Locate(&miss.release.Release, miss.object, e.origin(), nil).File; f.Advice == adviceByHand && home.Spared {
+		f.Advice = fmt.Sprintf(adviceShared, home.Name)
 	}
 	if output := m.repo.OutputOf(&miss.release.Release, miss.object); output != nil && e.Got.IsScalar() {
 		if inputs := output.Inputs(e.origin()); inputs != nil {

@@ -91,7 +91,7 @@ func (w *writer) readers(plans []*valuesPlan) func(render.Slot) []*render.Inflat
 	for rel := range w.rendering.AllReleases {
 		for _, in := range rel.Charts {
 			for _, name := range in.Files(w.repo.Tree) {
-				if f := w.repo.File(name); f != nil && len(plans) > 0 {
+				if f := w.repo.File(name); f != nil && len(plans) > 0 && in.TakesValuesFrom(name) {
 					byFile[f] = append(byFile[f], in)
 				}
 			}
@@ -105,13 +105,17 @@ func (w *writer) readers(plans []*valuesPlan) func(render.Slot) []*render.Inflat
 	}
 }
 
-// place puts a need in the layer that decides, or else in the first after it that serves only releases with that need.
+// place puts a need in the layer that decides, or else in one after it that serves only releases with that need.
 func (w *writer) place(p *valuesPlan, n need, allAgree func(render.Slot) bool) {
 	replaces := n.inPlace.Got.IsScalar() && n.inPlace.Want.IsScalar()
 	if n.slot != nil && (w.isFirst && replaces && !w.IsLimited || allAgree(*n.slot)) && w.put(*n.slot, n.inPlace) {
 		return
 	}
 	slots := p.output.Slots(n.layer)
+	var deciding *manifest.File
+	if len(slots) > len(p.output.Slots(n.layer+1)) {
+		deciding = slots[0].File()
+	}
 	for _, other := range p.needs { // of a deployer that a chart makes, only a value shows where its layer is written
 		if other.slot != nil && len(other.slot.At) > 0 && other.layer >= n.layer {
 			slots = append(slots, *other.slot)
@@ -130,7 +134,11 @@ func (w *writer) place(p *valuesPlan, n need, allAgree func(render.Slot) bool) {
 	// Failing all else it is the last, and the next round mends the others that read it.
 	own := slots[len(slots)-1]
 	if i := slices.IndexFunc(slots, allAgree); i >= 0 {
-		own = slots[i]
+		// Of several files the last is the release's own. Releases that berth is not told of may read the others.
+		isFile := func(s render.Slot) bool { return s.Release == nil && len(s.At) == 0 }
+		for own = slots[i]; own.File() != deciding && isFile(own) && i+1 < len(slots) && isFile(slots[i+1]) && allAgree(slots[i+1]); i++ {
+			own = slots[i+1]
+		}
 	}
 	for _, e := range n.overrides {
 		e.Want = withVariables(e.Want, n.copied, cmp.Or(n.unfilled, n.copied))

@@ -321,8 +321,8 @@ func (r *Renderer) inflate(rel *Release) *trace.Kustomization {
 	}
 	c := rel.Recipe.Chart
 	if c == nil {
-		return rel.Recipe.Kustomization.WithCharts(func(k *trace.Kustomization, at manifest.Path) *manifest.File {
-			if in := add(r.ChartAt(rel, k, at)); in.IsRendered() {
+		return rel.Recipe.Kustomization.WithCharts(func(k *trace.Kustomization, o trace.Omission) *manifest.File {
+			if in := add(r.ChartAt(rel, k, o)); in.IsRendered() {
 				return r.asFile(in, k.Dir, true)
 			}
 			return nil
@@ -344,4 +344,9 @@ func (rel *Release) MadeBy(o *manifest.Object) (release, template string) {
 		return "", ""
 	}
 	return out.Release, out.Result.Documents[out.document].Template
+}
+
+// TakesValuesFrom reports whether a file is a layer of its values, or the defaults of a chart. Others only lie in its folder.
+func (c *Chart) TakesValuesFrom(name string) bool {
+	return path.Base(name) == "values.yaml" || slices.ContainsFunc(c.layers(), func(l Layer) bool { return slices.Contains(l.Files, name) })
 }

@@ -37,6 +37,12 @@ func (r *Renderer) Locate(rel *Release, o *manifest.Object, at, value manifest.P
 // locateBuilt is Locate for all that is not a chart. With toVariables it goes on from a text to a variable in it.
 func (r *Renderer) locateBuilt(rel *Release, o *manifest.Object, at, value manifest.Path, toVariables bool) Place {
 	origin := rel.origins[o]
+	if origin.fragment != nil {
+		if value != nil {
+			at = value
+		}
+		return locateInFragment(origin.fragment, rel.Recipe.Side, at)
+	}
 	if origin.Source == nil {
 		return r.locateGenerated(rel, o, at)
 	}

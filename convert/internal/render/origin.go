@@ -20,6 +20,7 @@ type Origin struct {
 	output    *output // if a chart made it; Source is then in a generated file, or nil
 	generator trace.Generator
 	in        *trace.Kustomization // that has the generator
+	fragment  *trace.Fragment
 }
 
 func (o Origin) place(fallback Place) Place {

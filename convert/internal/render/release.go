@@ -22,9 +22,9 @@ type Renderer struct {
 	// Whole has kustomize read the schemas of CRDs too. They are otherwise set
 	// aside, and put back as berth reads them.
 	Whole bool
-	// Helm may be nil. ChartAt returns the chart of the item of helmCharts at a path of k.
+	// Helm may be nil. ChartAt returns a chart that k leaves out.
 	Helm    chart.Engine
-	ChartAt func(rel *Release, k *trace.Kustomization, at manifest.Path) *Chart
+	ChartAt func(rel *Release, k *trace.Kustomization, o trace.Omission) *Chart
 	// Shared, if set, has what the renderers of other trees have made.
 	Shared *Shared
 
@@ -105,8 +105,10 @@ type Release struct {
 
 	// Render sets these. The objects are never changed.
 	Objects []*manifest.Object
-	Gaps    []Gap
-	Charts  []*Inflation
+	// Fragments stand for objects that are left out, and have what patches give them. Their files are marked Patch.
+	Fragments []*manifest.Object
+	Gaps      []Gap
+	Charts    []*Inflation
 	// Failed means that it has no objects because they could not be rendered.
 	Failed bool
 
@@ -180,6 +182,9 @@ func (r *Renderer) render(rel *Release) {
 		o := files[key].AddRendered(value, origin.value(rel.Recipe.Side), at.Line)
 		rel.Objects, rel.origins[o] = append(rel.Objects, o), origin
 	}
+	if rel.built != nil && !rel.Failed {
+		r.addFragments(rel)
+	}
 }
 
 // Finish does to a built object what its deployer does afterwards. After an error the variables are not filled in.
@@ -225,10 +230,10 @@ func (rel *Release) Succeeds(old *Release) {
 		return identity{trace.KeyOf(o.Root), trace.KeyOf(o.Outermost().Root)}
 	}
 	earlier := map[identity][]*manifest.Object{}
-	for _, o := range manifest.WithWrapped(old.Objects) {
+	for _, o := range manifest.WithWrapped(old.Known()) {
 		earlier[identify(o)] = append(earlier[identify(o)], o)
 	}
-	for _, o := range manifest.WithWrapped(rel.Objects) {
+	for _, o := range manifest.WithWrapped(rel.Known()) {
 		source := rel.Source(o)
 		switch id := identify(o); {
 		case len(earlier[id]) > 0:

@@ -87,7 +87,7 @@ func (x *Index) add(objects []*manifest.Object) {
 	for _, o := range manifest.WithWrapped(objects) {
 		switch {
 		case o.Encrypted(), o.Wrapper != nil && slices.Contains(neverWrapped, o.Kind):
-		case o.Kind == manifest.Kind{}:
+		case o.Kind == manifest.Kind{} || o.File.Patch: // known by shape alone
 			x.values = append(x.values, o)
 		case o.Partial:
 			x.objects, x.partial = append(x.objects, o), true

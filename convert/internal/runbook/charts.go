@@ -94,11 +94,8 @@ func (t *target) helmReleases() []deployer {
 // noteVersions asks for a new version of each edited chart that Flux would otherwise not build again.
 func (t *target) noteVersions(s *step) {
 	for _, i := range t.items {
-		if i.EditedChart == "" || !slices.Contains(t.helmReleases(), i.deployer()) {
-			continue
-		}
-		if i.Release.Deployer.Object.Root.Get("spec", "chart", "spec", "reconcileStrategy").Text() != "Revision" {
-			s.note("**On that branch, raise the `version` in " + Code(path.Join(i.EditedChart, "Chart.yaml")) + ".**")
+		if i.StaleChart != "" && slices.Contains(t.helmReleases(), i.deployer()) {
+			s.note("**On that branch, raise the `version` in " + Code(path.Join(i.StaleChart, "Chart.yaml")) + ".**")
 			s.note("Unless its `reconcileStrategy` is `Revision`, Flux builds a chart again only for a new version. **That also restarts any pods that have the version in a label.**")
 		}
 	}

@@ -18,6 +18,8 @@ import (
 const (
 	// NoNode is a Fit that is unschedulable.
 	NoNode rule.Fault = "no node"
+	// NoNodeByShape is that for a selector of which nothing else is known.
+	NoNodeByShape rule.Fault = "no node by shape"
 	// NoVolume is a claim whose class makes no volume where the pods may run.
 	NoVolume rule.Fault = "no volume"
 	// WrongZone is a claim whose volume may be made where the pods cannot run.

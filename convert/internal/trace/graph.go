@@ -101,17 +101,16 @@ func (g *Graph) readReferences(k *Kustomization) {
 	}
 	for _, key := range []string{"helmCharts", "helmChartInflationGenerator"} {
 		for i, chart := range Field(root, key).Items() {
-			name := Field(chart, "name").Text() + Field(chart, "chartName").Text()
-			k.omit(Omission{At: PathIgnoringCase(root, key).Index(i), What: "the Helm chart " + name, IsChart: key == "helmCharts"})
-			for _, ref := range append(Field(chart, "additionalValuesFiles").Texts(), Field(chart, "valuesFile").Text()) {
-				k.Inputs = append(k.Inputs, g.LocalFile(k, ref))
-			}
+			g.omitChart(k, Omission{At: PathIgnoringCase(root, key).Index(i), IsChart: key == "helmCharts"}, chart)
 		}
 	}
 	for _, key := range []string{"generators", "transformers"} {
 		for i, item := range Field(root, key).Items() {
+			at := PathIgnoringCase(root, key).Index(i)
 			if name := g.LocalFile(k, item.Text()); name != "" {
-				k.Plugins = append(k.Plugins, name)
+				if k.Plugins = append(k.Plugins, name); key == "generators" && g.omitCharts(k, at, name) {
+					continue
+				}
 			} else if dir := g.Join(k.Dir, item.Text()); g.IsDir(dir) && g.In(dir) != nil && !g.In(dir).loading {
 				g.In(dir).Included = true
 				for _, ref := range g.In(dir).Resources {
@@ -119,7 +118,7 @@ func (g *Graph) readReferences(k *Kustomization) {
 				}
 			}
 			if g.Builtins(k, item.Text()) == nil {
-				k.omit(Omission{At: PathIgnoringCase(root, key).Index(i), What: "a plugin", Alters: key == "transformers"})
+				k.omit(Omission{At: at, What: "a plugin", Alters: key == "transformers"})
 			}
 		}
 	}

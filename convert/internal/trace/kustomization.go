@@ -66,8 +66,9 @@ type Omission struct {
 	Alters bool
 	// Broken means that kustomize would fail on it too.
 	Broken bool
-	// IsChart marks an item of helmCharts, which WithCharts can put back.
-	IsChart bool
+	// IsChart marks an item of helmCharts, which WithCharts can put back. So it can the config of a Generator.
+	IsChart   bool
+	Generator *manifest.Object
 }
 
 // Skipped is a patch that no build of berth's applies.

@@ -52,7 +52,7 @@ func isBuiltin(config []byte) bool {
 	manifest.Read(f)
 	return len(f.Errors) == 0 && len(f.Objects()) > 0 && !slices.ContainsFunc(f.Objects(), func(o *manifest.Object) bool {
 		isFunction := o.Root.Get("metadata").MayHold(manifest.Words{"/function", "configFn", "/container"}.AreIn)
-		return o.APIVersion != "builtin" || o.Kind.Name == "HelmChartInflationGenerator" || isFunction || namesURL(o.Root, "") || holdsTextOverLimit(o.Root)
+		return o.APIVersion != "builtin" || o.Kind.Name == chartGenerator || isFunction || namesURL(o.Root, "") || holdsTextOverLimit(o.Root)
 	})
 }
 

@@ -47,7 +47,7 @@ func (all Readers) Reads(kind manifest.Kind) bool {
 // Read returns the sets of pods that o makes, in its own order.
 func (all Readers) Read(x *rule.Index, o *manifest.Object) []*PodSet {
 	reader, ok := all.of(o.Kind)
-	if !ok {
+	if !ok || o.File.Patch {
 		return nil
 	}
 	sets := reader.Read(x, o)

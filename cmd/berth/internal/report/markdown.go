@@ -243,7 +243,7 @@ func uncheckedRows(list []convert.Unchecked) (rows []row) {
 
 var (
 	// plainWord has nothing that Markdown takes for markup, or GitHub for a mention, an issue, an emoji or a link.
-	plainWord = regexp.MustCompile(`^[[("']?[A-Za-z0-9]+([-./_=,+]+[A-Za-z0-9]+)*(:\d+)?["')\]]*[.,:;?]?$|^[-/]?$`)
+	plainWord = regexp.MustCompile(`^[[("']?[A-Za-z0-9]+([-./_=,+]+[A-Za-z0-9]+)*('s|:\d+)?["')\]]*[.,:;?]?$|^[-/]?$`)
 	linkLike  = regexp.MustCompile(`(?i)www\.|\bgh-\d|__|\b[0-9a-f]{7,40}\b`)
 	brackets  = strings.NewReplacer("[", `\[`, "]", `\]`)
 )

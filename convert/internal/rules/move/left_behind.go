@@ -97,7 +97,8 @@ func (plan poolPlan) checkDaemons(p *rule.Pass, s *schedule.Scheduler) {
 	if plan.moves == nil {
 		return
 	}
-	daemons := p.Where(func(o *manifest.Object) bool { return !o.File.Rendered }, workload.DaemonSet)
+	mayBeDeployed := func(o *manifest.Object) bool { return o.File.Role != manifest.Outside || o.File.Home != nil }
+	daemons := p.Where(func(o *manifest.Object) bool { return !o.File.Rendered && mayBeDeployed(o) }, workload.DaemonSet)
 	for _, o := range daemons {
 		isLive := o.File.Role == manifest.Context
 		hasSource := func(other *manifest.Object) bool { return other.Name == o.Name && other.File.Role != manifest.Context }

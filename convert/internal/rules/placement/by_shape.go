@@ -180,7 +180,7 @@ func (c checker) checkSelectors(d document, p *workload.PodSet) {
 			finding.Inner = unmet
 		}
 	}
-	finding.Severity = rule.Warning
+	finding.Severity, finding.Causes = rule.Warning, []rule.Cause{{Fault: schedule.NoNodeByShape, At: d.finding(p.At).At}}
 	finding.Message = "no node meets the placement in " + p.Who + ": " + diagnosis.Message
 	finding.Advice = uncertain(diagnosis.Advice, cmp.Or(diagnosis.Doubt, "berth knows the field by its shape alone"))
 	c.pass.Report(finding)

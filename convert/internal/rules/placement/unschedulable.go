@@ -60,6 +60,8 @@ func (c checker) reportUnschedulable(f *schedule.Fit, alike ...*schedule.Fit) {
 	finding.Object, finding.At = c.locate(f, culprit)
 	if unmet := f.Unmet(d.Culprit); finding.Object == culprit.Object && unmet.Under(finding.At) {
 		finding.Value = unmet
+	} else if finding.Object == culprit.Object && culprit.At.Under(finding.At) && !finding.Object.Has(culprit.At) {
+		finding.Value = culprit.At // so that only a patch which takes the field away is blamed
 	}
 
 	finding.Stranded = strandedClaims(append(alike, f))

@@ -1,0 +1,3 @@
+# Only for web in the east.
+nodeSelector:
+  pool: new
