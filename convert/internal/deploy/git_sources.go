@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth/berth/convert/internal/manifest"
 	"github.com/berth/berth/convert/internal/trace"
+	"github.com/berth/berth/convert/internal/tree"
 )
 
 var gitRepository = manifest.Kind{Group: fluxSourceGroup, Name: "GitRepository"}
@@ -25,6 +26,24 @@ func (r *Repo) readGitRepository(o *manifest.Object) {
 	o.Load()
 	if url := o.Root.Get("spec", "url").Text(); url != "" && o.File.Role != manifest.Context {
 		r.gitURLs[o.Name] = append(r.gitURLs[o.Name], repositoryAt(url))
+	}
+}
+
+// findBootstrapSource is for a Flux that was installed by hand. Its source is that of the
+// Kustomization which applies its own file, or of several such the one with the narrowest folder.
+func (r *Repo) findBootstrapSource() {
+	if r.gitURLs[bootstrapSource] != nil || len(r.gitURLs) < 2 {
+		return
+	}
+	narrowest := "."
+	for _, f := range r.DeployerFiles {
+		for _, o := range f.Objects() {
+			spec := o.Root.Get("spec")
+			dir, urls := tree.Clean(spec.Get("path").Text()), r.gitURLs[spec.Get("sourceRef", "name").Text()]
+			if o.Kind == fluxKustomization && urls != nil && len(dir) > len(narrowest) && strings.Contains("/"+tree.Clean(f.Path), "/"+dir+"/") {
+				narrowest, r.gitURLs[bootstrapSource] = dir, urls
+			}
+		}
 	}
 }
 

@@ -78,6 +78,7 @@ func Read(files []*manifest.File, options Options) (*Repo, error) {
 	r.Given = slices.DeleteFunc(slices.Clone(r.All), func(k *trace.Kustomization) bool { return !k.Reads(r.IsGiven) })
 	r.Open(r.Given...)
 	r.findDeployers()
+	r.findBootstrapSource()
 	var err error
 	if r.Before, err = r.discover(trace.Before); err != nil {
 		return nil, err
