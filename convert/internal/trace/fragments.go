@@ -15,52 +15,84 @@ type Fragment struct {
 	// IsNamed means that a later patch with its kind and name has the same target, and no other.
 	IsNamed bool
 
-	namespace string
+	target fragmentTarget
+	// names has each that it has had.
+	names []string
 }
 
+type fragmentTarget struct{ kind, namespace, selector string }
+
 // Fragments returns one for each target of the patches that select nothing on the disk.
-func (g *Graph) Fragments(k *Kustomization, side Side) (all []*Fragment) {
+func (g *Graph) Fragments(k *Kustomization, side Side) []*Fragment {
 	if !k.IsPartial() || k.Explodes() {
 		return nil
 	}
-	matched, byTarget := g.Matched(k, side), map[[2]string]*Fragment{}
-	renames := k.Has(func(k *Kustomization) bool { r := renamingOf(k); return r.prefix+r.suffix != "" })
-	for _, p := range patchesOnOmissions(k, false) {
-		if matched[p.Object] || p.Object.Encrypted() || p.Entry.OverLimit != nil || p.Entry.Added && side == Before {
-			continue
+	all := Tracer{Graph: g, Side: side}.fragments(k, nil, g.Matched(k, side))
+	all = slices.DeleteFunc(all, func(f *Fragment) bool { return f.State == nil })
+	for _, f := range all {
+		name := f.names[0]
+		isNamesake := func(other *Fragment) bool {
+			return other != f && other.target.kind == f.target.kind && slices.Contains(other.names, name)
 		}
-		empty, target := p.EmptyTarget(side), p.Target(side)
-		id := IDOf(empty)
-		chooser := Field(target, "labelSelector").Text() + Field(target, "annotationSelector").Text()
-		key := [2]string{id.Kind, id.Name + chooser}
-		if byTarget[key] == nil {
-			byTarget[key] = &Fragment{State: empty, IsNamed: !renames && id.Kind != "" && id.Name != "" && chooser == "" && !strings.ContainsAny(id.Name, `*|[(?+`)}
-			all = append(all, byTarget[key])
-		}
-		f, namespace := byTarget[key], cmp.Or(Field(target, "namespace").Text(), side.Of(p.Object).Get("metadata", "namespace").Text())
-		f.namespace = cmp.Or(f.namespace, namespace)
-		if f.IsNamed = f.IsNamed && (namespace == "" || namespace == f.namespace); f.State != nil {
-			f.State, f.Patches = g.layOver(f.State, side.Of(p.Object)), append(f.Patches, p)
-		}
+		isPattern := name == "" || strings.ContainsAny(name, `*|[(?+`) || f.target.kind == "" || f.target.selector != ""
+		f.IsNamed = !isPattern && len(f.names) == 1 && !slices.ContainsFunc(all, isNamesake)
+		f.State = f.State.With(manifest.Path{"metadata", "name"}, f.names[len(f.names)-1])
 	}
-	return slices.DeleteFunc(all, func(f *Fragment) bool { return f.State == nil })
+	return all
 }
 
-// patchesOnOmissions returns, as kustomize orders them, the patches that are applied to a part that is left out.
-func patchesOnOmissions(k *Kustomization, isInPartial bool) (patches []*Patch) {
-	if k == nil || !isInPartial && !k.IsPartial() {
-		return nil
-	}
+// fragments is trace for the parts that are left out.
+func (t Tracer) fragments(k *Kustomization, all []*Fragment, matched map[*manifest.Object]bool) []*Fragment {
 	for _, ref := range k.Resources {
-		patches = append(patches, patchesOnOmissions(ref.Inner, false)...)
+		if ref.Inner.IsPartial() {
+			all = append(all, t.fragments(ref.Inner, nil, matched)...)
+		}
 	}
 	for _, ref := range k.Components {
-		patches = append(patches, patchesOnOmissions(ref.Inner, true)...)
+		if ref.Inner != nil {
+			all = t.fragments(ref.Inner, all, matched)
+		}
 	}
 	for _, e := range k.Entries {
-		patches = append(patches, e.Patches...)
+		for _, p := range e.Patches {
+			if !p.Object.Encrypted() && e.OverLimit == nil && (!e.Added || t.Side != Before) {
+				all = t.patchFragments(p, all, !matched[p.Object])
+			}
+		}
 	}
-	return patches
+	if r := renamingOf(k); r.prefix+r.suffix != "" {
+		for _, f := range all {
+			if name := f.names[len(f.names)-1]; name != "" {
+				f.names = append(f.names, r.prefix+name+r.suffix)
+			}
+		}
+	}
+	return all
+}
+
+// patchFragments applies p to those that it names. With mayAdd it gives one more if there is none.
+func (t Tracer) patchFragments(p *Patch, all []*Fragment, mayAdd bool) []*Fragment {
+	empty, written := p.EmptyTarget(t.Side), p.Target(t.Side)
+	name, target := empty.Get("metadata", "name").Text(), fragmentTarget{
+		kind:      empty.Get("kind").Text(),
+		namespace: cmp.Or(Field(written, "namespace").Text(), t.Side.Of(p.Object).Get("metadata", "namespace").Text()),
+		selector:  Field(written, "labelSelector").Text() + Field(written, "annotationSelector").Text(),
+	}
+	isMeant := func(f *Fragment) bool {
+		own := f.target
+		return own.kind == target.kind && own.selector == target.selector && slices.Contains(f.names, name) &&
+			(own.namespace == "" || target.namespace == "" || own.namespace == target.namespace)
+	}
+	if mayAdd && !slices.ContainsFunc(all, isMeant) {
+		all = append(all, &Fragment{State: empty, target: target, names: []string{name}})
+	}
+	for _, f := range all {
+		isForAll := name == "" && target == fragmentTarget{kind: f.target.kind}
+		if f.State != nil && (isMeant(f) || isForAll) {
+			f.State, f.Patches = t.layOver(f.State, t.Side.Of(p.Object)), append(f.Patches, p)
+		}
+	}
+	return all
 }
 
 // EmptyTarget returns an object with only the type and name of what the patch is for.
