@@ -30,8 +30,8 @@ func (b *bench) repositories() {
 	}
 	for _, shape := range shapes {
 		folder := b.folder(shape.name, shape.files)
-		if own := b.repository(folder); own.count("pod template") == 0 || own.count("error") > 0 {
-			log.Fatalf("%s: no pod template, or an error", shape.name)
+		if own := b.repository(folder); own.count("pod template")+own.count("cluster") == 0 || own.count("error") > 0 {
+			log.Fatalf("%s: nothing was checked, or there is an error", shape.name)
 		}
 	}
 	for _, folder := range filepath.SplitList(*repos) {
@@ -114,8 +114,8 @@ func (b *bench) placement() {
 	b.speed(fmt.Sprintf("check %d workloads, %d Nodes, %d pools", workloads, nodes, pools), own, peer, 1)
 }
 
-// scaledNodes leaves each pool two Nodes in each zone.
-func scaledNodes() int { return max(scaled(5_000), 2*pools*len(zones)) }
+// scaledNodes leaves each pool room for a rolling update in each zone.
+func scaledNodes() int { return max(scaled(5_000), 4*pools*len(zones)) }
 
 func (t timing) expectStranded(workloads int) {
 	if found, want := t.count("error")+t.count("warning"), (workloads+strandedEvery-1)/strandedEvery; found != want {

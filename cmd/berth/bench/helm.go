@@ -89,7 +89,7 @@ func (b *bench) helm() {
 		loop = append(loop, name, fmt.Sprint(folder, "/charts/app-", i%benchCharts), folder+"/values/"+name+".yaml")
 	}
 	own, peer := b.alternate(*runs, []string{*berth, "check", "--with", b.file("helm-nodes.yaml", stream(pools, node)), folder}, loop)
-	if found, want := strings.Count(own.stdout(), ".yaml:4: error"), (releases+strandedEvery-1)/strandedEvery; found != want {
+	if found, want := strings.Count(own.stdout(), ".yaml:4: "), (releases+strandedEvery-1)/strandedEvery; found != want {
 		log.Fatalf("%s: %d findings are on their values line, not %d", own.output, found, want)
 	}
 	b.lessCPU(fmt.Sprintf("check %d Helm releases", releases), own, "helm template", peer, 4)
