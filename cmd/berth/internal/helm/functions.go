@@ -62,6 +62,8 @@ var constants = template.FuncMap{
 	"htpasswd":      func(user, _ string) string { return user + ":hash" },
 	"encryptAES":    func(_, _ string) string { return "Y2lwaGVy" },
 
+	"deepCopy": deepCopy,
+
 	// Sprig gives these in any order.
 	"keys": func(dicts ...map[string]any) []string {
 		keys := []string{}
