@@ -16,7 +16,7 @@ func (b *bench) cheClusters() {
 	n = scaled(10_000)
 	text := stream(n, cheCluster)
 	input := b.file("che-10.yaml", text)
-	own := b.race(fmt.Sprintf("%d CheClusters, %.1f MB", n, float64(len(text))/1e6), input, "che.yq", *runs, 12)
+	own := b.race(fmt.Sprintf("%d CheClusters, %.1f MB", n, float64(len(text))/1e6), input, "che.yq", *runs, 15)
 	b.row("  peak memory", own.String(), "", fmt.Sprintf("%.0f MB", own.megabytes), "at most 200 MB", own.megabytes <= 200)
 	parse := b.time(*runs, self(), "parse", input)
 	fmt.Fprintf(b.table, "  distance to a bare YAML parse\t%s\tparse %s\t%.1fx as long\t\t\n", own, parse, own.seconds/parse.seconds)

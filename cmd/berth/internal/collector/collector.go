@@ -21,18 +21,18 @@ func init() {
 	}
 }
 
-// KeepSmall trades some time for a run that fits in 200 MB, until it holds too much for that.
+// KeepSmall trades some time for a run that fits in 200 MB, until it holds too much for that or has collected too often.
 func KeepSmall() {
-	const limit, mostLive = 144 << 20, 120 << 20
+	const limit, mostLive, mostCycles = 144 << 20, 120 << 20, 24
 	if !isPaced || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	none := debug.SetMemoryLimit(limit)
 	var review func()
 	review = func() {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/total:gc-cycles"}}
 		metrics.Read(sample)
-		if live := int64(sample[0].Value.Uint64()); live > mostLive {
+		if live := int64(sample[0].Value.Uint64()); live > mostLive || sample[1].Value.Uint64() > mostCycles {
 			debug.SetMemoryLimit(none)
 		} else {
 			debug.SetMemoryLimit(max(limit, live*4/3)) // with less room it would collect without end
