@@ -23,7 +23,7 @@ func init() {
 
 // KeepSmall trades some time for a run that fits in 200 MB, until it holds too much for that or has collected too often.
 func KeepSmall() {
-	const limit, mostLive, mostCycles = 144 << 20, 120 << 20, 24
+	const limit, mostLive, mostCycles = 156 << 20, 120 << 20, 18
 	if !isPaced || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
