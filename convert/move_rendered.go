@@ -58,7 +58,7 @@ func (pl *pipeline) sharedFiles() (names []string) {
 		if rel.Cluster.Name == "" || slices.Contains(before.Clusters, rel.Cluster) {
 			continue
 		}
-		names = append(names, slices.DeleteFunc(pl.repo.FilesOf(rel), func(name string) bool {
+		names = append(names, slices.DeleteFunc(append(pl.repo.FilesOf(rel), rel.MayRead...), func(name string) bool {
 			return ownValues[name] && rel.Recipe.Chart != nil && !rel.Recipe.Chart.TakesValuesFrom(name)
 		})...)
 	}

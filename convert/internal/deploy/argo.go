@@ -78,7 +78,7 @@ func destinationName(name string) string {
 	if name == "in-cluster" || strings.HasPrefix(name, "https://kubernetes.default.svc") {
 		return ""
 	}
-	return strings.TrimPrefix(name, "https://")
+	return strings.TrimSuffix(strings.TrimPrefix(name, "https://"), "/")
 }
 
 func prepareArgo(d *discovery, rel *Release) (obstacle string) {

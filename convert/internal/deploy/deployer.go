@@ -136,6 +136,8 @@ type Release struct {
 	Cluster *Cluster
 	// Before is the same release before the fixes, if this is one after them.
 	Before *Release
+	// MayRead has the files that it would read if its source is this repository after all.
+	MayRead []string
 
 	root *root
 	// destination has "@NAME" for each remote cluster on the way from the root.

@@ -292,20 +292,19 @@ func (d *discovery) outermost(roots []*root) (kept []*root) {
 			kept = append(kept, r)
 		}
 	}
-	d.dropForeign(kept)
+	dropForeign(d.Repo, kept)
 	return kept
 }
 
 // dropForeign leaves the releases of other repositories unrendered: their path
 // may exist here by chance. This repository is the one that Flux was installed
 // from, or from which a deployer applies deployers. With no such sign it may be any.
-func (d *discovery) dropForeign(roots []*root) {
-	isBootstrap := d.isBootstrapSource
+func dropForeign(repo *Repo, roots []*root) {
 	own := map[string][]string{} // by tool
 	for _, r := range roots {
 		for _, rel := range r.releases {
 			hasDeployers := slices.ContainsFunc(rel.Objects, func(o *manifest.Object) bool { return IsDeployer(o.Kind) })
-			if d := rel.Deployer; (isBootstrap(d.repository) || d.repository != "" && hasDeployers) && !slices.Contains(own[d.Tool], d.repository) {
+			if d := rel.Deployer; (repo.isBootstrapSource(d.repository) || d.repository != "" && hasDeployers) && !slices.Contains(own[d.Tool], d.repository) {
 				own[d.Tool] = append(own[d.Tool], d.repository)
 			}
 		}
@@ -313,6 +312,9 @@ func (d *discovery) dropForeign(roots []*root) {
 	for _, r := range roots {
 		for _, rel := range r.releases {
 			if d := rel.Deployer; own[d.Tool] != nil && d.repository != "" && !slices.Contains(own[d.Tool], d.repository) && d.Obstacle == "" {
+				note := func(name string) bool { rel.MayRead = append(rel.MayRead, name); return false }
+				rel.Recipe.Kustomization.Reads(note)
+				rel.Recipe.Chart.Reads(repo.Tree, note)
 				rel.obstruct(isForeign)
 			}
 		}

@@ -13,13 +13,13 @@ import (
 
 var gitRepository = manifest.Kind{Group: fluxSourceGroup, Name: "GitRepository"}
 
-// beforeHost matches what differs between the URLs of one repository.
-var beforeHost = regexp.MustCompile(`^(\w+://)?([^/@]*@)?`)
+// These match what differs between the URLs of one repository.
+var beforeHost, portOrColon = regexp.MustCompile(`^(\w+://)?([^/@]*@)?`), regexp.MustCompile(`:(\d+/)?`)
 
 // repositoryAt returns the same for the SSH and the HTTPS URL of a repository.
 func repositoryAt(url string) string {
 	url = strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git"))
-	return strings.ReplaceAll(url[len(beforeHost.FindString(url)):], ":", "/")
+	return portOrColon.ReplaceAllString(url[len(beforeHost.FindString(url)):], "/")
 }
 
 func (r *Repo) readGitRepository(o *manifest.Object) {

@@ -50,6 +50,10 @@ func (rel *Release) InlineValues() (render.Slot, bool) {
 }
 
 func (d *Deployer) slot(at manifest.Path) (render.Slot, bool) {
+	// A hub that deploys to the clusters need not be one of them, so nothing would take an edit on to the source.
+	if d.in != nil && d.in.Cluster == nil && d.in.Source(d.Object) != nil {
+		return slotIn(nil, d.Source, d.at.Key(at...)), at != nil
+	}
 	return slotIn(d.in, d.Object, d.at.Key(at...)), at != nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/berth/berth/convert/internal/manifest"
+	"github.com/berth/berth/convert/internal/render"
 	"github.com/berth/berth/convert/internal/rule"
 	"github.com/berth/berth/convert/internal/trace"
 	"github.com/berth/berth/convert/internal/tree"
@@ -40,6 +41,11 @@ func (r *Rendering) IsChanged(rel *Release) bool {
 	if is.Chart != nil && was.Chart != nil && r.IsAskedAbout(rel) {
 		before, after := r.Inflate(was.Chart, was.Side), r.Inflate(is.Chart, is.Side)
 		return !slices.Equal(before.Result.Documents, after.Result.Documents) || !reflect.DeepEqual(was.Patches, is.Patches)
+	}
+	if was.Kustomization.Has((*trace.Kustomization).HasCharts) {
+		if r.Render(&rel.Before.Release); slices.ContainsFunc(rel.Before.Charts, func(in *render.Inflation) bool { return in.Reads(r.Tree, r.Tree.IsChanged) }) {
+			return true
+		}
 	}
 	return is.Kustomization.Reads(r.Tree.IsChanged) || is.Kustomization != was.Kustomization || !is.Variables.Equal(was.Variables)
 }

@@ -248,7 +248,8 @@ func differencesOf(o *manifest.Object, want *manifest.Node) []compare.Difference
 	}
 	differences := slices.DeleteFunc(compare.Fields{IntoLists: true}.Differences(o.Root, want), func(d compare.Difference) bool {
 		isChecksum := slices.Contains(d.Path, "annotations") && checksum.MatchString(d.Got.Text()) && checksum.MatchString(d.Want.Text())
-		isPassedOn := o.IsCharted(d.Path) || isDeployerPatch(o.Kind, d.Path) || deploy.IsDeployer(o.Kind) && slices.Contains(d.Path, "postBuild")
+		isPatches := !slices.ContainsFunc(d.Got.Values(d.Path), func(at manifest.Path) bool { return !isDeployerPatch(o.Kind, at) })
+		isPassedOn := o.IsCharted(d.Path) || isPatches || deploy.IsDeployer(o.Kind) && slices.Contains(d.Path, "postBuild")
 		return isChecksum || isPassedOn || isSameYAML(d) || isReordered(d.Path) || isPlacement(d.Path) && d.Got.IsEmpty() && d.Want.IsEmpty()
 	})
 	if len(differences) == 0 {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/berth/berth/convert/internal/compare"
 	"github.com/berth/berth/convert/internal/deploy"
@@ -40,30 +39,6 @@ func asPatch(source *manifest.Object, operations []operation) *manifest.Node {
 
 var listStep = regexp.MustCompile(`^(-|\[?\d+\]?)$`)
 
-// overrideFragment plans a patch for an object that is left out, if each edit holds whatever else that has.
-func (w *writer) overrideFragment(miss miss, fragment *trace.Fragment) {
-	var operations []operation
-	for _, e := range editsOf(miss.differences) {
-		own := e.operations(miss.object.Root)
-		appends := !slices.ContainsFunc(own, func(op operation) bool { return !strings.HasSuffix(op.Path, "/tolerations/-") })
-		if !fragment.IsNamed || !e.isInPlace() && !appends {
-			return
-		}
-		operations = append(operations, own...)
-	}
-	w.override(miss.release, miss.object, operations)
-}
-
-// ownFolder returns the outermost kustomization of rel that brings source, or nil.
-func ownFolder(rel *deploy.Release, source *manifest.Object) *trace.Kustomization {
-	for _, k := range rel.Folders() {
-		if k.Dir == rel.Recipe.Kustomization.Dir || k.Reads(func(name string) bool { return name == tree.Clean(source.File.Path) }) {
-			return k
-		}
-	}
-	return nil
-}
-
 // override plans a patch in the release's own kustomization or, if that is shared, in its deployer.
 func (w *writer) override(rel *deploy.Release, source *manifest.Object, operations []operation) {
 	target := manifest.Map{{Key: "kind", Value: source.Kind.Name}, {Key: "name", Value: source.Name}}
@@ -71,11 +46,17 @@ func (w *writer) override(rel *deploy.Release, source *manifest.Object, operatio
 		target = append(target, manifest.Pair{Key: "namespace", Value: source.Namespace})
 	}
 	item := manifest.NewNode(manifest.Map{{Key: "target", Value: target}, {Key: "patch", Value: manifest.Literal(manifest.YAML(asPatch(source, operations)))}})
-	if k := ownFolder(rel, source); k != nil && isEditable(k.Object.File) && !k.Included {
+	own := slices.DeleteFunc(rel.Folders(), func(k *trace.Kustomization) bool {
+		brings := k.Dir == rel.Recipe.Kustomization.Dir || k.Reads(func(name string) bool { return name == tree.Clean(source.File.Path) })
+		return !brings || !isEditable(k.Object.File) || k.Included
+	})
+	for _, k := range own {
 		if !slices.ContainsFunc(w.overrides, func(o override) bool { return o.k == k && o.item.Equal(item) }) {
 			w.overrides = append(w.overrides, override{k, item})
 			w.note(k.Object, manifest.Path{"patches"}, source)
 		}
+	}
+	if len(own) > 0 {
 		return
 	}
 	if slot, ok := rel.Patches(); ok {

@@ -16,6 +16,7 @@ const (
 	adviceOnly     = ", or leave these pods out with --only"
 	adviceByHand   = "berth found no edit that gives this; make it by hand" + adviceOnly
 	adviceShared   = "%s is not this cluster's alone, and berth found no override that gives this; write one by hand" + adviceOnly
+	adviceBaseless = "%s is shared, and no override is safe without the base that it patches; put a copy of that into the repository" + adviceOnly
 	adviceUnproven = "if that is meant, --allow-unproven makes the edits all the same"
 )
 
@@ -79,7 +80,11 @@ func (m *Move) describe(miss miss, e edit) rule.Finding {
 	default:
 		f.Message = fmt.Sprintf("the move would leave %s as %s, where it should be %s", e.Path, got, want)
 	}
-	if home := m.repo.Locate(&miss.release.Release, miss.object, e.origin(), nil).File; f.Advice == adviceByHand && home.Spared {
+	switch home := m.repo.Locate(&miss.release.Release, miss.object, e.origin(), nil).File; {
+	case f.Advice != adviceByHand:
+	case miss.release.FragmentOf(miss.object) != nil:
+		f.Advice = fmt.Sprintf(adviceBaseless, home.Name)
+	case home.Spared:
 		f.Advice = fmt.Sprintf(adviceShared, home.Name)
 	}
 	if output := m.repo.OutputOf(&miss.release.Release, miss.object); output != nil && e.Got.IsScalar() {

@@ -84,10 +84,6 @@ func (w *writer) inBuild(miss miss) (left []edit) {
 	if miss.differences == nil || rel == nil {
 		return nil
 	}
-	if fragment := rel.FragmentOf(o); fragment != nil {
-		w.overrideFragment(miss, fragment)
-		return nil
-	}
 	res := w.repo.Trace(&rel.Release, o)
 	if res == nil && !rel.IsOfChart(o) {
 		return nil

@@ -12,8 +12,6 @@ import (
 type Fragment struct {
 	State   *manifest.Node // nil once a patch has deleted it
 	Patches []*Patch
-	// IsNamed means that a later patch with its kind and name has the same target, and no other.
-	IsNamed bool
 
 	target fragmentTarget
 	// names has each that it has had.
@@ -30,12 +28,6 @@ func (g *Graph) Fragments(k *Kustomization, side Side) []*Fragment {
 	all := Tracer{Graph: g, Side: side}.fragments(k, nil, g.Matched(k, side))
 	all = slices.DeleteFunc(all, func(f *Fragment) bool { return f.State == nil })
 	for _, f := range all {
-		name := f.names[0]
-		isNamesake := func(other *Fragment) bool {
-			return other != f && other.target.kind == f.target.kind && slices.Contains(other.names, name)
-		}
-		isPattern := name == "" || strings.ContainsAny(name, `*|[(?+`) || f.target.kind == "" || f.target.selector != ""
-		f.IsNamed = !isPattern && len(f.names) == 1 && !slices.ContainsFunc(all, isNamesake)
 		f.State = f.State.With(manifest.Path{"metadata", "name"}, f.names[len(f.names)-1])
 	}
 	return all
@@ -75,8 +67,11 @@ func (t Tracer) patchFragments(p *Patch, all []*Fragment, mayAdd bool) []*Fragme
 	empty, written := p.EmptyTarget(t.Side), p.Target(t.Side)
 	name, target := empty.Get("metadata", "name").Text(), fragmentTarget{
 		kind:      empty.Get("kind").Text(),
-		namespace: cmp.Or(Field(written, "namespace").Text(), t.Side.Of(p.Object).Get("metadata", "namespace").Text()),
+		namespace: Field(written, "namespace").Text(),
 		selector:  Field(written, "labelSelector").Text() + Field(written, "annotationSelector").Text(),
+	}
+	if !written.IsSet() {
+		target.namespace = t.Side.Of(p.Object).Get("metadata", "namespace").Text()
 	}
 	isMeant := func(f *Fragment) bool {
 		own := f.target
@@ -87,7 +82,7 @@ func (t Tracer) patchFragments(p *Patch, all []*Fragment, mayAdd bool) []*Fragme
 		all = append(all, &Fragment{State: empty, target: target, names: []string{name}})
 	}
 	for _, f := range all {
-		isForAll := name == "" && target == fragmentTarget{kind: f.target.kind}
+		isForAll := (name == "" || name == ".*") && target == fragmentTarget{kind: f.target.kind}
 		if f.State != nil && (isMeant(f) || isForAll) {
 			f.State, f.Patches = t.layOver(f.State, t.Side.Of(p.Object)), append(f.Patches, p)
 		}
@@ -124,8 +119,8 @@ func (g *Graph) layOver(state, patch *manifest.Node) *manifest.Node {
 		}
 		op := patch.Get(manifest.Path{}.Index(i)...)
 		at, value := ToPath(op.Get("path").Text(), nil), op.Get("value")
-		// The other items of a list are unknown. That matters for all but tolerations, which are never taken as complete.
-		if len(at) > 1 && at[len(at)-2] == "tolerations" && value.IsMap() {
+		// The other items of a list are unknown, which does not change what an item of these means.
+		if len(at) > 1 && (at[len(at)-2] == "tolerations" || strings.HasPrefix(at[len(at)-2], "preferred")) && value.IsMap() {
 			at, value = at.Parent(), manifest.NewNode([]*manifest.Node{value})
 		}
 		isIndex := func(token string) bool { return strings.Trim(token, "-0123456789") == "" }

@@ -61,9 +61,11 @@ func (s Scope) reportUnmatched(p *rule.Pass) {
 	for _, text := range s.Only {
 		typed, name, _ := strings.Cut(text, "/")
 		kind, _, _ := strings.Cut(typed, ".")
-		ofKind := p.Where(func(o *manifest.Object) bool {
+		isOfKind := func(o *manifest.Object) bool {
 			return o.File.Role != manifest.Context && workload.IsCalled(o.Kind, kind)
-		})
+		}
+		fragments := slices.DeleteFunc(slices.Clone(p.Values()), func(o *manifest.Object) bool { return !isOfKind(o) })
+		ofKind := slices.Concat(p.Where(isOfKind), fragments)
 		if slices.ContainsFunc(ofKind, func(o *manifest.Object) bool { return isNamedBy(text, o) }) {
 			continue
 		}
