@@ -39,7 +39,10 @@ type outcome struct {
 	Unknown bool
 }
 
-var job = worker.Job[task, outcome]{Name: "helm", Do: serve}
+var job = worker.Job[task, outcome]{Name: "helm", Do: serve, Prepare: func() {
+	log.SetOutput(io.Discard) // Helm's warnings quote values
+	time.Local = time.UTC
+}}
 
 func init() { job.Serve() }
 
@@ -51,8 +54,6 @@ var (
 
 func serve(t task, _ io.Writer) outcome {
 	const maxKept = 32 << 20
-	log.SetOutput(io.Discard) // Helm's warnings quote values
-	time.Local = time.UTC
 	l := kept[t.Digest]
 	if l == nil && t.Bundle == nil {
 		return outcome{Unknown: true}

@@ -19,6 +19,9 @@ func (j Job[Request, Result]) Serve() {
 	if os.Getenv(jobVariable) != j.Name {
 		return
 	}
+	if j.Prepare != nil {
+		j.Prepare()
+	}
 	var input io.Reader = bufio.NewReaderSize(os.Stdin, 64<<10)
 	if only := os.Getenv(callVariable); only != "" {
 		input = base64.NewDecoder(base64.StdEncoding, strings.NewReader(only))

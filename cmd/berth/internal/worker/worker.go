@@ -33,6 +33,8 @@ type Limits struct {
 // A Job is a function that workers run. Its request and result travel as gob.
 type Job[Request, Result any] struct {
 	Name string
+	// Prepare, if set, runs once in each worker, before any other goroutine.
+	Prepare func()
 	// What Do writes to log reaches the caller even if the worker then crashes.
 	Do func(request Request, log io.Writer) Result
 }
