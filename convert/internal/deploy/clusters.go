@@ -155,23 +155,29 @@ func (d *discovery) declaredClusters() (clusters []*Cluster, err error) {
 
 // withoutRepeats keeps the unlisted clusters only where some must be spared, and only those that no other one stands for.
 func (d *discovery) withoutRepeats(clusters []*Cluster) []*Cluster {
+	if len(d.options.Only) == 0 || d.options.OnlyLooks {
+		return slices.DeleteFunc(clusters, func(c *Cluster) bool { return c.unlisted })
+	}
 	seen := map[string]bool{}
-	isSeen := func(rel *Release) bool {
+	isRepeat := func(rel *Release) bool {
 		key := rel.Name + rel.destination
-		defer func() { seen[key] = true }()
-		return seen[key]
+		was := seen[key]
+		seen[key] = true
+		return was
 	}
 	for _, c := range clusters {
-		for _, rel := range c.Releases {
-			seen[rel.Name+rel.destination] = seen[rel.Name+rel.destination] || !c.unlisted
+		if !c.unlisted {
+			for _, rel := range c.Releases {
+				seen[rel.Name+rel.destination] = true
+			}
 		}
 	}
-	return slices.DeleteFunc(clusters, func(c *Cluster) bool {
+	for _, c := range clusters {
 		if c.unlisted {
-			c.Releases = slices.DeleteFunc(c.Releases, isSeen)
+			c.Releases = slices.DeleteFunc(c.Releases, isRepeat)
 		}
-		return c.unlisted && (len(c.Releases) == 0 || len(d.options.Only) == 0 || d.options.OnlyLooks)
-	})
+	}
+	return slices.DeleteFunc(clusters, func(c *Cluster) bool { return c.unlisted && len(c.Releases) == 0 })
 }
 
 // namesOf returns the destinations that mean one cluster, as Argo CD knows each by a name and by a server.

@@ -37,10 +37,14 @@ func (r *Repo) findBootstrapSource() {
 	}
 	narrowest := "."
 	for _, f := range r.DeployerFiles {
-		for _, o := range f.Objects() {
+		for _, o := range f.Outline() {
+			if o.Kind != fluxKustomization {
+				continue
+			}
+			o.Load()
 			spec := o.Root.Get("spec")
 			dir, urls := tree.Clean(spec.Get("path").Text()), r.gitURLs[spec.Get("sourceRef", "name").Text()]
-			if o.Kind == fluxKustomization && urls != nil && len(dir) > len(narrowest) && strings.Contains("/"+tree.Clean(f.Path), "/"+dir+"/") {
+			if urls != nil && len(dir) > len(narrowest) && strings.Contains("/"+tree.Clean(f.Path), "/"+dir+"/") {
 				narrowest, r.gitURLs[bootstrapSource] = dir, urls
 			}
 		}

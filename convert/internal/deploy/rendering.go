@@ -42,12 +42,14 @@ func (r *Rendering) IsChanged(rel *Release) bool {
 		before, after := r.Inflate(was.Chart, was.Side), r.Inflate(is.Chart, is.Side)
 		return !slices.Equal(before.Result.Documents, after.Result.Documents) || !reflect.DeepEqual(was.Patches, is.Patches)
 	}
-	if was.Kustomization.Has((*trace.Kustomization).HasCharts) {
-		if r.Render(&rel.Before.Release); slices.ContainsFunc(rel.Before.Charts, func(in *render.Inflation) bool { return in.Reads(r.Tree, r.Tree.IsChanged) }) {
-			return true
-		}
+	if is.Kustomization.Reads(r.Tree.IsChanged) || is.Kustomization != was.Kustomization || !is.Variables.Equal(was.Variables) {
+		return true
 	}
-	return is.Kustomization.Reads(r.Tree.IsChanged) || is.Kustomization != was.Kustomization || !is.Variables.Equal(was.Variables)
+	if !was.Kustomization.Has((*trace.Kustomization).HasCharts) {
+		return false
+	}
+	r.Render(&rel.Before.Release)
+	return slices.ContainsFunc(rel.Before.Charts, func(in *render.Inflation) bool { return in.Reads(r.Tree, r.Tree.IsChanged) })
 }
 
 // HasSeveral reports whether more than one cluster with a name was found.

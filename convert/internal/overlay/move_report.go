@@ -80,12 +80,13 @@ func (m *Move) describe(miss miss, e edit) rule.Finding {
 	default:
 		f.Message = fmt.Sprintf("the move would leave %s as %s, where it should be %s", e.Path, got, want)
 	}
-	switch home := m.repo.Locate(&miss.release.Release, miss.object, e.origin(), nil).File; {
-	case f.Advice != adviceByHand:
-	case miss.release.FragmentOf(miss.object) != nil:
-		f.Advice = fmt.Sprintf(adviceBaseless, home.Name)
-	case home.Spared:
-		f.Advice = fmt.Sprintf(adviceShared, home.Name)
+	if f.Advice == adviceByHand {
+		switch home := m.repo.Locate(&miss.release.Release, miss.object, e.origin(), nil).File; {
+		case miss.release.FragmentOf(miss.object) != nil:
+			f.Advice = fmt.Sprintf(adviceBaseless, home.Name)
+		case home.Spared:
+			f.Advice = fmt.Sprintf(adviceShared, home.Name)
+		}
 	}
 	if output := m.repo.OutputOf(&miss.release.Release, miss.object); output != nil && e.Got.IsScalar() {
 		if inputs := output.Inputs(e.origin()); inputs != nil {
